@@ -1,0 +1,89 @@
+from libc.stdlib cimport free, malloc
+
+cdef extern from *:
+    ctypedef int SharedFlag "volatile int"
+
+cdef enum:
+    RUNNING = 0
+    INTERRUPTED = 1
+    OUT_OF_MEMORY = 2
+    BAD_INPUT = 3
+
+# The threads that one call may use. Kernels read `halted` and hand the rest to `spread`.
+cdef struct Team:
+    int workers
+    SharedFlag* state
+    void* call  # the Call that keeps what a signal handler raised; NULL when there is none
+    bint listens  # whether this thread looks for Ctrl-C
+    double unchecked_ns  # estimated work since it last looked
+
+# Does items [start, stop). `slot` is below `workers`, and no two running tasks share one.
+ctypedef void (*Task)(void* context, Py_ssize_t start, Py_ssize_t stop, int slot) noexcept nogil
+
+# Scratch memory that only grows. Start it zeroed, and end with `release`.
+cdef struct Buffer:
+    void* block
+    size_t size
+
+
+cdef class Call:
+    cdef Team team
+    cdef SharedFlag state
+    cdef object error
+    cdef int finish(self) except -1
+
+
+cdef void listen(Team* team) noexcept nogil
+cdef void spread_widely(
+    Team* team, Task task, void* context, Py_ssize_t count, Py_ssize_t grain, double item_ns
+) noexcept nogil
+
+
+cdef inline Team alone(SharedFlag* state) noexcept nogil:
+    """A team of the calling thread only, which never takes the GIL."""
+    return Team(workers=1, state=state, call=NULL, listens=False, unchecked_ns=0)
+
+
+cdef inline bint halted(const Team* team) noexcept nogil:
+    return team.state[0] != RUNNING
+
+
+cdef inline bint spend(Team* team, double ns) noexcept nogil:
+    """Account for about `ns` of work, look for Ctrl-C when it is due, and say whether to stop."""
+    team.unchecked_ns += ns
+    if team.listens and team.unchecked_ns > 5e6:
+        listen(team)
+    return halted(team)
+
+
+cdef inline bint spread(
+    Team* team, Task task, void* context, Py_ssize_t count, Py_ssize_t grain, double item_ns
+) noexcept nogil:
+    """Run `task` over `count` items in spans of `grain`, and say whether the call was halted.
+
+    The spans do not depend on the number of workers, so sums kept by span have the same bits for any.
+    """
+    if halted(team):
+        return True
+    if count > grain:
+        spread_widely(team, task, context, count, grain, item_ns)
+        return halted(team)
+    task(context, 0, count, 0)
+    return spend(team, count * item_ns)
+
+
+cdef inline void* reserve(Team* team, Buffer* buffer, size_t size) noexcept nogil:
+    """At least `size` bytes on a cache line; growing loses the contents. NULL halts the call."""
+    if buffer.block == NULL or size > buffer.size:
+        free(buffer.block)
+        buffer.block = malloc(size + 64)
+        buffer.size = size
+        if buffer.block == NULL:
+            team.state[0] = OUT_OF_MEMORY
+            return NULL
+    return <char*>buffer.block + (-<size_t>buffer.block & 63)
+
+
+cdef inline void release(Buffer* buffer) noexcept nogil:
+    free(buffer.block)
+    buffer.block = NULL

@@ -1,0 +1,1 @@
+"""Used through threads.pxd alone."""

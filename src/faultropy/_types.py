@@ -1,0 +1,11 @@
+"""Type aliases shared by the whole package."""
+
+import os
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.intp]
+PathLike: TypeAlias = str | os.PathLike[str]

@@ -1,0 +1,1 @@
+"""Validation, axis handling and documentation over the entropy kernels."""

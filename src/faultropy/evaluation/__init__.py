@@ -1,0 +1,1 @@
+"""Leak-free comparisons of methods, and the papers' protocols."""

@@ -1,0 +1,1 @@
+"""Recordings, manifests and the files that the library writes."""

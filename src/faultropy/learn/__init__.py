@@ -1,0 +1,1 @@
+"""Classifiers, reducers and the named pipelines."""

@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real recordings, which holds cwru/, hit/, ims/ and formats/."""
+    folder = os.environ.get("FAULTROPY_DATA")
+    if not folder:
+        pytest.skip("set FAULTROPY_DATA to the folder of real recordings")
+    return Path(folder)
