@@ -1,0 +1,88 @@
+"""The base of the scikit-learn transformers from windows to features."""
+
+from abc import ABCMeta, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import _check_feature_names_in, check_array, validate_data
+
+from faultropy._types import Floats
+from faultropy.errors import InputError
+from faultropy.features.specs import FeatureSpec, as_windows
+
+
+class WindowTransformer(TransformerMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
+    """Turns each window into a row of features, and learns nothing.
+
+    Input has shape (windows, samples) or (windows, channels, samples). `transform` needs no `fit`. After
+    one, it insists on the fitted shape, since features of windows of different lengths do not compare.
+
+    A subclass stores its parameters, `workers` among them, and implements `spec`.
+
+    Attributes
+    ----------
+    window_shape_ : tuple of int
+        The shape of one window seen by `fit`: (samples,) or (channels, samples).
+    n_features_in_ : int
+        The first of those numbers.
+    """
+
+    workers: int = 1
+
+    @abstractmethod
+    def spec(self) -> FeatureSpec:
+        """Return the features' kind and every setting, with no default left implicit."""
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Check the windows and the settings, and note the windows' shape. `y` is ignored."""
+        windows = self._windows(X, reset=True)
+        if not np.isfinite(windows).all():
+            raise InputError("the windows hold NaN or infinite samples; leave those windows out")
+        self.spec().compute(windows[:1])
+        self.window_shape_ = windows.shape[1:]
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Return a row of features for each window; the features of its channels follow one another."""
+        windows = self._windows(X, reset=False)
+        fitted = getattr(self, "window_shape_", windows.shape[1:])
+        if windows.shape[1:] != fitted:
+            raise InputError(f"each window must have the fitted shape {fitted}, not {windows.shape[1:]}")
+        return self.spec().compute(windows, self.workers)
+
+    def fit_transform(self, X: ArrayLike, y: Any = None) -> Floats:
+        """Do `fit` and `transform` in one pass over the windows."""
+        windows = self._windows(X, reset=True)
+        features = self.spec().compute(windows, self.workers)
+        self.window_shape_ = windows.shape[1:]
+        return features
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """Return the features' names. After a fit on channels, each starts with ``channel0_`` and so on."""
+        _check_feature_names_in(self, input_features, generate_names=False)
+        names = self.spec().names()
+        shape = getattr(self, "window_shape_", ())
+        if len(shape) == 2:
+            names = [f"channel{channel}_{name}" for channel in range(shape[0]) for name in names]
+        return np.asarray(names, dtype=object)
+
+    def _windows(self, X: Any, *, reset: bool) -> NDArray[Any]:
+        try:
+            array = check_array(X, ensure_2d=False, allow_nd=True, ensure_all_finite=False)
+        except ValueError as error:
+            raise InputError(f"windows must be equally long rows of real numbers: {error}") from error
+        windows = as_windows(array)
+        try:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        except ValueError as error:
+            raise InputError(f"{error} Cut windows as they were cut for the fit.") from error
+        return windows
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.three_d_array = True
+        return tags

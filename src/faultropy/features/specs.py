@@ -1,0 +1,135 @@
+"""Features as plain data: what a saved model holds, and computes without scikit-learn."""
+
+import importlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from faultropy._arguments import one_of
+from faultropy._types import Floats
+from faultropy.errors import InputError
+
+
+class _Kind(NamedTuple):
+    """Where a kind's two functions are. They are imported on first use."""
+
+    values: str  # f(windows, *, workers, **options) -> (..., features)
+    names: str  # f(**options) -> list[str]
+
+
+# Saved models refer to these by key, so a key never changes its meaning: new arithmetic gets a new key.
+_KINDS = {
+    "multiscale": _Kind("entropy.schemes:multiscale_entropy", "features.names:multiscale_names"),
+    "hierarchical": _Kind("entropy.schemes:hierarchical_entropy", "features.names:hierarchical_names"),
+    "spectrum": _Kind("features.bands:band_spectrum", "features.bands:band_names"),
+}
+_NOT_SETTINGS = ("axis", "nan_policy", "workers")
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    """A kind of features, with its settings.
+
+    Parameters
+    ----------
+    kind : {"multiscale", "hierarchical", "spectrum"}
+        Which function computes the features.
+    options : dict
+        That function's keywords: numbers, text, booleans, None or lists of numbers.
+
+    Examples
+    --------
+    >>> spec = FeatureSpec("spectrum", {"bands": 2})
+    >>> spec.names()
+    ['band1of2', 'band2of2']
+    >>> FeatureSpec.from_dict(spec.to_dict()) == spec
+    True
+    """
+
+    kind: str
+    options: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        one_of("the kind of features", self.kind, _KINDS)
+        if not isinstance(self.options, Mapping):
+            raise InputError(f"the settings of {self.kind} features must map names to values")
+        for name in self.options:
+            if not isinstance(name, str) or name in _NOT_SETTINGS:
+                raise InputError(f"{name!r} is not a setting of {self.kind} features")
+        object.__setattr__(self, "options", {name: _plain(name, v) for name, v in self.options.items()})
+
+    def __hash__(self) -> int:
+        return hash((self.kind, frozenset(self.options)))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the spec as JSON's types."""
+        return {"kind": self.kind, "options": dict(self.options)}
+
+    @classmethod
+    def from_dict(cls, stored: Any) -> Self:
+        """Rebuild a spec from `to_dict`'s result, which may come from a damaged file."""
+        if not isinstance(stored, Mapping) or set(stored) != {"kind", "options"}:
+            raise InputError("a description of features must hold 'kind' and 'options', and nothing else")
+        return cls(stored["kind"], stored["options"])
+
+    def compute(self, windows: ArrayLike, workers: int = 1) -> Floats:
+        """Return a row of features for each window.
+
+        `windows` has shape (windows, samples) or (windows, channels, samples). The features of a window's
+        channels follow one another in its row.
+        """
+        values: Floats = self._call(_KINDS[self.kind].values, as_windows(windows), workers=workers)
+        return values.reshape(len(values), -1)
+
+    def names(self, window_length: int | None = None) -> list[str]:
+        """Return the names of one channel's features.
+
+        Given `window_length`, also check that every setting is valid and suits windows of that length.
+        """
+        if window_length is not None:
+            # This probe repeats, so that every entropy of it is defined.
+            self.compute(np.arange(window_length)[np.newaxis] % 2.0)
+        names: list[str] = self._call(_KINDS[self.kind].names)
+        return names
+
+    def _call(self, address: str, *arguments: Any, **keywords: Any) -> Any:
+        module, name = address.split(":")
+        function: Callable[..., Any] = getattr(importlib.import_module(f"faultropy.{module}"), name)
+        try:
+            return function(*arguments, **keywords, **self.options)
+        except TypeError as error:
+            raise InputError(
+                f"{self.kind} features cannot take the settings {self.options}: {error}"
+            ) from error
+
+
+def as_windows(windows: ArrayLike) -> NDArray[Any]:
+    """Return `windows` as a real array of two or three dimensions, without a copy where it is one."""
+    needed = "an array of shape (windows, samples) or (windows, channels, samples) is needed"
+    try:
+        array = np.asarray(windows)
+    except ValueError as error:
+        raise InputError(f"the windows differ in length; {needed}") from error
+    if array.ndim not in (2, 3):
+        raise InputError(
+            f"{needed}, not {array.shape}. Reshape your data: x[np.newaxis] makes one window of a signal x"
+        )
+    if array.size == 0:
+        raise InputError(f"there are no samples in shape {array.shape}; {needed}")
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"windows must hold real numbers, not {array.dtype}")
+    return array
+
+
+def _plain(name: str, value: Any) -> Any:
+    """Return a setting as it would come back from JSON."""
+    if isinstance(value, range | np.ndarray | np.generic):
+        value = np.asarray(value).tolist()
+    items = value if isinstance(value, list | tuple) else [value]
+    items = [item.item() if isinstance(item, np.generic) else item for item in items]
+    if not all(item is None or isinstance(item, str | int | float) for item in items):
+        raise InputError(f"{name} must be a number, text, or a list of numbers, not {value!r}")
+    return items if isinstance(value, list | tuple) else items[0]

@@ -1,0 +1,108 @@
+"""Linear discriminant analysis with shrinkage, as plain arrays that need no scikit-learn."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from faultropy._arguments import positive
+from faultropy._types import Floats, Integers
+from faultropy.errors import InputError
+
+# A direction with less than this share of the largest variance is rounding error.
+_NEGLIGIBLE = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Discriminant:
+    """An affine map in two steps: whiten the scatter within classes, then keep the span of their means.
+
+    This solves the paper's eq. 8. Each axis has a within-class variance of 1, measured by the shrunk
+    covariance; that fixes the scale, on which HMDSOF's decision depends.
+
+    Attributes
+    ----------
+    centre : ndarray of shape (features,)
+        The mean of the class means at the first fit.
+    whitening : ndarray of shape (features, rank)
+        Makes the shrunk within-class covariance the identity.
+    axes : ndarray of shape (rank, components)
+        Orthonormal directions in the whitened space, the most discriminating first.
+    """
+
+    centre: Floats
+    whitening: Floats
+    axes: Floats
+
+    @classmethod
+    def fit(cls, features: Floats, classes: Integers, *, shrinkage: float) -> Self:
+        """Fit to rows of `features`, whose `classes` are numbered from 0 with none left out.
+
+        `shrinkage`, from 0 to 1, draws the correlations within classes towards zero.
+        """
+        if positive("shrinkage", shrinkage, or_zero=True) > 1:
+            raise InputError(f"shrinkage must be from 0 to 1, not {shrinkage!r}")
+        means = class_means(features, classes)
+        residuals = features - means[classes]
+        within = residuals.T @ residuals / max(len(features) - len(means), 1)
+        spread = np.sqrt(np.diag(within))
+        spread[spread == 0] = 1
+        correlation = within / np.outer(spread, spread)
+        variances, directions = np.linalg.eigh(
+            (1 - shrinkage) * correlation + shrinkage * np.eye(len(spread))
+        )
+        kept = variances > _NEGLIGIBLE * variances[-1]
+        whitening = directions[:, kept] / np.sqrt(variances[kept]) / spread[:, np.newaxis]
+        centre = means.mean(axis=0)
+        return cls(centre, whitening, _span((means - centre) @ whitening))
+
+    def whiten(self, features: Floats) -> Floats:
+        """Map rows to the space in which a class scatters by about 1 in every direction."""
+        return (features - self.centre) @ self.whitening
+
+    def project(self, features: Floats) -> Floats:
+        """Map rows to the discriminant axes."""
+        return (features - self.centre) @ (self.whitening @ self.axes)
+
+    def extended(self, new_means: Floats) -> Self:
+        """Return the map with up to one more axis for each row of `new_means`, a new class's mean features.
+
+        The old axes stay as they are, and every old class has its mean at 0 on the new ones. So a classifier
+        trained on the old axes carries over once its prototypes are padded with zeros.
+        """
+        whitened = self.whiten(new_means)
+        beyond = whitened - whitened @ self.axes @ self.axes.T
+        if np.sum(beyond**2) <= _NEGLIGIBLE * np.sum(whitened**2):
+            return self
+        return replace(self, axes=np.hstack([self.axes, _span(beyond)]))
+
+    def to_arrays(self) -> dict[str, Floats]:
+        """Return the map as named arrays, for a file."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
+        """Rebuild the map from `to_arrays`' result, which may come from a damaged file."""
+        for name, dimensions in (("centre", 1), ("whitening", 2), ("axes", 2)):
+            array = np.asarray(arrays.get(name))
+            if array.dtype != np.float64 or array.ndim != dimensions or not array.size:
+                raise InputError(f"the discriminant's {name} is missing, or has the wrong type or shape")
+            if not np.isfinite(array).all():
+                raise InputError(f"the discriminant's {name} holds NaN or infinite values")
+        centre, whitening, axes = (np.asarray(arrays[field.name]) for field in fields(cls))
+        if whitening.shape != (len(centre), len(axes)):
+            raise InputError("the discriminant's centre, whitening and axes do not fit together")
+        return cls(centre, whitening, axes)
+
+
+def class_means(features: Floats, classes: Integers) -> Floats:
+    """Return the mean row of each class; `classes` are numbered from 0 with none left out."""
+    return np.array([features[classes == number].mean(axis=0) for number in range(classes.max() + 1)])
+
+
+def _span(rows: Floats) -> Floats:
+    """Return orthonormal columns that span `rows`, the widest direction first, and at least one."""
+    _, lengths, directions = np.linalg.svd(rows, full_matrices=False)
+    kept = directions[: max(np.count_nonzero(lengths**2 > _NEGLIGIBLE * lengths[0] ** 2), 1)]
+    return np.ascontiguousarray(kept.T)

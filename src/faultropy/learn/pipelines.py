@@ -1,0 +1,49 @@
+"""The named methods, each a scikit-learn pipeline from windows to labels."""
+
+from sklearn.pipeline import Pipeline
+
+from faultropy._arguments import one_of
+
+
+def _default() -> Pipeline:
+    from faultropy.features.spectrum import BandSpectrum
+    from faultropy.learn.reducer import ShrinkageLDA
+    from faultropy.learn.sof import HMDSOFClassifier
+
+    return _chain(BandSpectrum(), ShrinkageLDA(0.3), HMDSOFClassifier())
+
+
+def _mpe_lda_hmdsof() -> Pipeline:
+    from faultropy.features.entropy import MultiscaleEntropy
+    from faultropy.learn.reducer import ShrinkageLDA
+    from faultropy.learn.sof import HMDSOFClassifier
+
+    return _chain(
+        MultiscaleEntropy("permutation", scales=32, m=6, delay=1, normalize=True),
+        ShrinkageLDA(shrinkage=0.0),
+        HMDSOFClassifier(granularity=12, metric="euclidean", n_means=3),
+    )
+
+
+def _hfe_ls_isvmbt() -> Pipeline:
+    from faultropy.features.entropy import HierarchicalEntropy
+    from faultropy.learn.laplacian import LaplacianScoreSelector
+    from faultropy.learn.svm_tree import SVMTreeClassifier
+
+    return _chain(
+        HierarchicalEntropy("fuzzy", levels=3, m=2, delay=1, r=0.15),
+        LaplacianScoreSelector(4),
+        SVMTreeClassifier(),
+    )
+
+
+def _chain(features: object, reduce: object, classify: object) -> Pipeline:
+    return Pipeline([("features", features), ("reduce", reduce), ("classify", classify)])
+
+
+METHODS = {"default": _default, "mpe-lda-hmdsof": _mpe_lda_hmdsof, "hfe-ls-isvmbt": _hfe_ls_isvmbt}
+
+
+def pipeline(name: str = "default") -> Pipeline:
+    """Return a named method as an unfitted scikit-learn pipeline: windows in, labels out."""
+    return METHODS[one_of("the method", name, METHODS)]()
