@@ -54,7 +54,7 @@ class FaultEvidence:
 
 @dataclass(frozen=True)
 class EnvelopeSpectrum:
-    """An envelope spectrum in dB over its local noise, cut down for a figure in a way that keeps its peaks."""
+    """An envelope spectrum in dB over its local noise, thinned for a figure with its peaks kept."""
 
     view: str
     step_hz: float

@@ -133,7 +133,7 @@ def _tones(
 def _impacts(
     turns: Floats, order: float, loading: float, ringing: float, random: np.random.Generator
 ) -> Floats:
-    """Return the ringing, of unit RMS, of `order` impacts a turn that meet the load `loading` times a turn."""
+    """Return the ringing, of unit RMS, of `order` impacts a turn, loaded `loading` times a turn."""
     count = int((turns[-1] - turns[0]) * order * 1.05) + 2
     strikes = turns[0] + (np.cumsum(random.normal(1, _JITTER, count)) - random.uniform()) / order
     strikes = strikes[strikes < turns[-1]]
