@@ -1,0 +1,124 @@
+"""Runs one function over many files, in order: inline, on this machine's cores, or on a Dask cluster."""
+
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from faultropy._arguments import thread_count
+from faultropy.errors import InputError
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+Attempt: TypeAlias = tuple[Any, str | None]
+
+# A new interpreter takes most of a second to import the library, which fewer files do not repay.
+_ITEMS_TO_REPAY_SPAWNING = 500
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Item, Value]):
+    """What became of one item: its `value`, or else None and the `error` in words."""
+
+    item: Item
+    value: Value
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where the files of a batch are worked on. The results are the same everywhere.
+
+    Parameters
+    ----------
+    workers : int
+        How many files to work on at once on this machine; -1 is one a core.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do the work. They need this version of
+        faultropy, and the files under the same paths.
+    progress : callable, optional
+        Called as ``progress(label, done, total)`` at the start and after each item.
+
+    Examples
+    --------
+    >>> [outcome.value for outcome in Runner().map(abs, [-1, 2])]
+    [1, 2]
+    """
+
+    workers: int = 1
+    scheduler: str | None = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        thread_count(self.workers)
+
+    def map(
+        self, function: Callable[[Item], Value], items: Iterable[Item], *, label: str = ""
+    ) -> Generator[Outcome[Item, Value], None, None]:
+        """Yield the outcome of ``function(item)`` for each item, in order, working only a little ahead.
+
+        An exception in `function` becomes that item's `error`. The function, the items and the values
+        may cross to another process, so they must pickle.
+        """
+        items = items if isinstance(items, Sequence) else list(items)
+        if not items:
+            return
+        report = self.progress or (lambda label, done, total: None)
+        report(label, 0, len(items))
+        with closing(self._attempts(partial(_attempt, function), items)) as attempts:
+            for index, (value, error) in enumerate(attempts):
+                report(label, index + 1, len(items))
+                yield Outcome(items[index], value, error)
+
+    def _attempts(
+        self, attempt: Callable[[Item], Attempt], items: Sequence[Item]
+    ) -> Generator[Attempt, None, None]:
+        workers = min(thread_count(self.workers), len(items))
+        if workers == 1 and self.scheduler is None:
+            return (attempt(item) for item in items)
+        from faultropy import _pools
+
+        if self.scheduler is not None:
+            return _pools.on_dask(attempt, items, self.scheduler)
+        backend = choose_backend(len(items))
+        if backend == "fork":
+            return _pools.on_forks(attempt, items, workers)
+        return _pools.on_joblib(attempt, items, workers, backend)
+
+
+def choose_backend(item_count: int) -> str:
+    """Return "fork", or joblib's "loky" or "threading".
+
+    Reading a small file is mostly Python, which threads cannot share, so processes come first. A fork starts
+    at once with everything imported, but is safe only on Linux and while no other thread may hold a lock.
+    """
+    import multiprocessing
+
+    if multiprocessing.current_process().daemon:  # such a process may have no children
+        return "threading"
+    if sys.platform == "linux" and threading.active_count() == 1:
+        return "fork"
+    return "loky" if item_count >= _ITEMS_TO_REPAY_SPAWNING else "threading"
+
+
+def explain(error: Exception) -> str:
+    """Return the cause of `error` in words for a user."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return "not enough memory"
+    return f"{type(error).__name__}: {error}"
+
+
+def _attempt(function: Callable[[Item], Value], item: Item) -> Attempt:
+    try:
+        return function(item), None
+    except Exception as error:
+        return None, explain(error)

@@ -1,0 +1,78 @@
+"""The ``faultropy`` command. Each subcommand is the function `command` of the module with its name."""
+
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from faultropy.cli import console
+from faultropy.errors import InputError
+
+# In the order of the help: demo, inspect, train, diagnose, monitor, features, evaluate, reproduce.
+COMMANDS: list[str] = []
+
+INTERRUPTED = 130
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        console.say(f"faultropy {version('faultropy')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _describe(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Tell from vibration recordings what is wrong with a rolling bearing."""
+
+
+def _without_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def guarded(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            raise  # Typer ends quietly on this one
+        except (InputError, OSError, MemoryError) as error:
+            from faultropy.batch import explain
+
+            console.note(f"Error: {explain(error)}")
+            raise typer.Exit(console.REFUSED) from None
+        except KeyboardInterrupt as interrupt:
+            console.note(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]))
+            raise typer.Exit(INTERRUPTED) from None
+
+    return guarded
+
+
+for _name in COMMANDS:
+    app.command(_name)(_without_tracebacks(import_module(f"faultropy.cli.{_name}").command))
+
+
+def main() -> None:
+    """Run the command line."""
+    # The cores go to files. Threads of BLAS in every worker would only fight over them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    warnings.showwarning = lambda message, *_, **__: console.note(f"Warning: {message}")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    app(prog_name="faultropy")
