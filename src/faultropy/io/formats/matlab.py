@@ -1,0 +1,69 @@
+"""MATLAB files up to version 7, with their structs and cell arrays."""
+
+import struct
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.io.matlab import MatlabOpaque, loadmat
+
+from faultropy.errors import InputError
+from faultropy.io.channels import Channel, Chooser
+from faultropy.io.limits import require_bytes
+from faultropy.io.variables import Variables, join
+
+_HEADER_BYTES = 128
+_COMPRESSED = 15
+
+
+def load(path: Path, choose: Chooser) -> list[Channel]:
+    """Return the chosen signals."""
+    require_bytes(_unpacked_size(path))
+    variables = Variables()
+    with path.open("rb") as file:
+        for name, value in loadmat(file).items():
+            if not name.startswith("__"):
+                _gather(variables, name, value)
+    return variables.signals(choose)
+
+
+def _unpacked_size(path: Path) -> int:
+    """Add up the sizes that the variables declare, without unpacking them."""
+    total, end = 0, path.stat().st_size
+    with path.open("rb") as file:
+        order = {b"IM": "<", b"MI": ">"}.get(file.read(_HEADER_BYTES)[-2:])
+        while order and len(tag := file.read(8)) == 8:  # Version 4 has no such mark, and no compression.
+            kind, size = struct.unpack(f"{order}II", tag)
+            following = file.tell() + size
+            if following > end:
+                raise InputError(f"the file is cut short: it has {end:,} bytes of at least {following:,}")
+            if kind == _COMPRESSED:
+                _, size = struct.unpack(f"{order}II", zlib.decompressobj().decompress(file.read(1024), 8))
+            total += size
+            file.seek(following)
+    return total
+
+
+def _gather(variables: Variables, name: str, value: Any) -> None:
+    if isinstance(value, MatlabOpaque) or not isinstance(value, np.ndarray):
+        variables.add_other(name, "a MATLAB table or other object; save its columns as plain arrays")
+    elif value.dtype.names:
+        for place, element in enumerate(value.flat):
+            scope = name if value.size == 1 else _element_name(name, place, element)
+            for field in value.dtype.names:
+                _gather(variables, join(scope, field), element[field])
+    elif value.dtype == object:
+        for place, cell in enumerate(value.flat):
+            _gather(variables, name if value.size == 1 else f"{name}[{place}]", cell)
+    else:
+        variables.add(name, value)
+
+
+def _element_name(name: str, place: int, element: Any) -> str:
+    """Name an element of a struct array after its own name field, if it has one."""
+    for field in element.dtype.names:
+        title = element[field]
+        if field.lower() in ("name", "label") and title.dtype.kind == "U" and title.size == 1:
+            return join(name, title.item())
+    return f"{name}[{place}]"

@@ -1,0 +1,31 @@
+"""The sizes past which a file is refused."""
+
+from faultropy.errors import InputError
+
+MOST_BYTES = 4 << 30  # of a file that is loaded whole, once unpacked
+MOST_WORKBOOK_BYTES = 1 << 30  # unpacked
+MOST_MANIFEST_BYTES = 256 << 20
+MOST_SAMPLES = MOST_BYTES // 8  # of one channel, in memory at once
+MOST_CHANNELS = 10_000
+
+_WAY_OUT = "split it, or save it as .npy or WAV, which `faultropy features` reads in pieces"
+
+
+def require_bytes(size: int, most: int = MOST_BYTES, way_out: str = _WAY_OUT) -> None:
+    """Refuse contents of more than `most` bytes."""
+    if size > most:
+        raise InputError(
+            f"its contents take {size >> 20:,} MiB, and the limit is {most >> 20:,} MiB; {way_out}"
+        )
+
+
+def require_samples(count: int) -> None:
+    """Refuse to hold too long a channel in memory."""
+    if count > MOST_SAMPLES:
+        raise InputError(f"it has {count:,} samples, and the limit is {MOST_SAMPLES:,} at once; {_WAY_OUT}")
+
+
+def require_channels(count: int) -> None:
+    """Refuse a file of too many columns or variables."""
+    if count > MOST_CHANNELS:
+        raise InputError(f"it has over {MOST_CHANNELS:,} columns or variables; save the signal on its own")

@@ -1,0 +1,125 @@
+"""Find the table of a manifest in a text file or a workbook."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from json import detect_encoding
+from pathlib import Path
+
+from faultropy.errors import InputError
+from faultropy.io.limits import MOST_MANIFEST_BYTES, require_bytes
+from faultropy.io.reading import format_of
+
+_HEAD_BYTES = 16 << 10
+_HEAD_ROWS = 100
+_OTHER_HEADINGS = {
+    "file": ("filename", "file name", "filepath", "file path", "path", "files"),
+    "label": ("labels", "class"),
+    "rate": ("fs", "sample rate", "samplerate", "sampling rate", "sampling frequency"),
+    "rpm": ("shaft speed", "speed"),
+    "time": ("timestamp", "datetime", "date time", "date"),
+    "point": ("measuring point", "measurement point"),
+}
+FIELDS = ("file", "label", "rate", "rpm", "channel", "bearing", "time", "point")
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows of a manifest."""
+
+    headings: list[str]  # in lower case
+    fields: dict[str, int]  # the column of each of FIELDS that it has
+    rows: list[tuple[int, list[str]]]  # each with its line number
+    decimal_point: bool
+
+
+def split_heading(heading: str) -> tuple[str, str]:
+    """Return the words of a heading and its unit.
+
+    >>> split_heading("sample_rate (khz)")
+    ('sample rate', 'khz')
+    """
+    name = " ".join(heading.replace("_", " ").replace("-", " ").strip("#*: ").split())
+    match = re.fullmatch(r"(.*?) ?(?:[(\[](.*)[)\]]| (k?hz|rpm))", name)
+    return (match[1], match[2] or match[3] or "") if match else (name, "")
+
+
+def find_table(path: Path, *, head_only: bool = False) -> Table | None:
+    """Return the table under the row that has a `file` heading, if there is one."""
+    kind = format_of(path)
+    if kind == "xlsx":
+        from faultropy.io.formats.xlsx import sheets
+
+        tables = (_table(islice(rows, _HEAD_ROWS if head_only else None), True) for rows in sheets(path))
+        return next(filter(None, tables), None)
+    if kind != "text":
+        return None
+    with path.open("rb") as file:
+        start = file.read(_HEAD_BYTES)
+    encoding = detect_encoding(start)
+    head = start.decode(encoding, "replace")
+    if "\0" in head or not re.search("file|path", head, re.IGNORECASE):
+        return None
+    trials = {mark: table for mark in ",;\t|" if (table := _text_table(head, mark))}
+    if not trials:
+        return None
+    delimiter = max(trials, key=lambda mark: (len(trials[mark].fields), len(trials[mark].headings)))
+    if head_only:
+        return trials[delimiter]
+    require_bytes(path.stat().st_size, MOST_MANIFEST_BYTES, "split the manifest")
+    try:
+        return _text_table(path.read_bytes().decode(encoding), delimiter)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f'line {line} is not in the UTF-8 encoding; save it as "CSV UTF-8" or xlsx'
+        ) from None
+
+
+def _text_table(text: str, delimiter: str) -> Table | None:
+    lines = io.StringIO(text.rstrip("\x1a"), newline=None)
+    return _table(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), delimiter == ",")
+
+
+def _table(rows: Iterable[list[str]], decimal_point: bool) -> Table | None:
+    numbered = list(_tidy(rows))
+    candidates = [_fields([cell.lower() for cell in row]) for _, row in numbered[:_HEAD_ROWS]]
+    # A title row may say "File:" too, but the headings name more fields.
+    best = max(range(len(candidates)), key=lambda place: len(candidates[place]), default=None)
+    if best is None or not candidates[best]:
+        return None
+    headings = [" ".join(cell.lower().split()) for cell in numbered[best][1]]
+    return Table(headings, candidates[best], numbered[best + 1 :], decimal_point)
+
+
+def _tidy(rows: Iterable[list[str]]) -> Iterator[tuple[int, list[str]]]:
+    for line, row in enumerate(rows, 1):
+        cells = [_plain(cell) for cell in row]
+        if any(cells):
+            yield line, cells
+
+
+def _plain(cell: str) -> str:
+    """Undo what keeps a spreadsheet from taking text for a formula or a number."""
+    cell = unicodedata.normalize("NFC", cell).strip().strip("\ufeff\u200b")
+    if cell.startswith('="') and cell.endswith('"'):
+        return cell[2:-1]
+    return cell[1:] if re.match(r"'+[-=+@\t\r]", cell) else cell
+
+
+def _fields(headings: list[str]) -> dict[str, int]:
+    names = [split_heading(heading) for heading in headings]
+    fields: dict[str, int] = {}
+    for field in FIELDS:
+        for wanted in (field, *_OTHER_HEADINGS.get(field, ())):
+            # A speed with no unit may be in Hz or a setting of the drive.
+            places = [
+                p for p, (name, unit) in enumerate(names) if name == wanted and (unit or name != "speed")
+            ]
+            if places:
+                fields.setdefault(field, places[0])
+    return fields if "file" in fields else {}

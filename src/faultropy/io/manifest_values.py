@@ -1,0 +1,108 @@
+"""Rates, speeds and dates as people type them into a manifest."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from faultropy.errors import InputError
+
+NOT_GIVEN = {
+    "",
+    "-",
+    "--",
+    "\u2013",
+    "\u2014",
+    "?",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "nat",
+    "none",
+    "null",
+    "unknown",
+}
+
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[./-](\d\d?)[./-]\d\d")
+
+
+def parse_quantity(text: str, units: Mapping[str, float], unit: str, *, decimal_point: bool) -> float | None:
+    """Return a number with an optional unit, or None for zero or an empty cell.
+
+    Parameters
+    ----------
+    units : mapping
+        The factor of each unit.
+    unit : str
+        The heading's unit, for a cell that has none.
+    decimal_point : bool
+        Whether the table is known to write decimal points.
+    """
+    if text.lower() in NOT_GIVEN:
+        return None
+    match = re.fullmatch(r"\+?([\d.,]+(?:e[-+]?\d+)?)(.*)", re.sub(r"[\s'\u2019_]", "", text.lower()))
+    if not match or (unit := match[2] or unit) not in (*units, ""):
+        raise InputError(f"{text!r} is not a positive number, alone or in {' or '.join(list(units)[:2])}")
+    digits, factor = match[1], units.get(unit, 1.0)
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits) and factor == 1:
+        if not decimal_point:
+            raise InputError(f"{text!r} may have decimals or thousands; write it with no thousands separator")
+        digits = digits.replace(",", "")
+    elif "," in digits and "." in digits:
+        digits = digits.replace(min(",.", key=digits.index), "")
+    try:
+        value = float(f"{float(digits.replace(',', '.')) * factor:.15g}")
+    except ValueError:
+        value = float("inf")
+    if value == float("inf"):
+        raise InputError(f"{text!r} is not a number")
+    return value or None
+
+
+def day_comes_first(texts: Sequence[str]) -> bool | None:
+    """Tell from a whole column whether its dates begin with the day, or return None if they may not."""
+    pairs = [(int(match[1]), int(match[2])) for text in texts if (match := _DAY_AND_MONTH.match(text))]
+    day_first, month_first = any(a > 12 for a, _ in pairs), any(b > 12 for _, b in pairs)
+    if day_first != month_first:
+        return day_first
+    # No country writes the month first with dots.
+    return True if not month_first and any(re.match(r"\d\d?\.\d\d?\.\d{4}", text) for text in texts) else None
+
+
+def parse_time(text: str, day_first: bool | None) -> datetime | None:
+    """Return a date with or without a time of day, or None for an empty cell."""
+    if text.lower() in NOT_GIVEN:
+        return None
+    if "-" in text or "T" in text:
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+    try:
+        return _parse_loosely(text, day_first)
+    except InputError:
+        raise
+    except (ValueError, ArithmeticError):
+        raise InputError(f"{text!r} is not a date; write it as 2024-03-25 14:30:00") from None
+
+
+def _parse_loosely(text: str, day_first: bool | None) -> datetime:
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+    if re.fullmatch(r"\d{10}(\.\d+)?", text):
+        return datetime.fromtimestamp(float(text), UTC)
+    if re.fullmatch(r"\d{4}([._-]\d\d){5}", text):
+        return datetime.strptime(re.sub(r"\D", "", text), "%Y%m%d%H%M%S")
+    match = _DAY_AND_MONTH.match(text)
+    if match and day_first is None and int(match[1]) != int(match[2]):
+        raise InputError(f"{text!r} may begin with the day or the month; write dates as 2024-03-25")
+    from dateutil.parser import parse
+
+    # What a cell leaves out comes from the default, so two defaults show whether it holds a whole date.
+    one, other = (
+        parse(text, default=default, dayfirst=bool(match and day_first))
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+    )
+    if one != other:
+        raise ValueError(text)
+    return one

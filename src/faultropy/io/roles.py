@@ -1,0 +1,196 @@
+"""Tell the signals among columns of one length from the time, counters, settings and spectra."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from faultropy._types import Floats
+from faultropy.io import timing
+from faultropy.io.channels import Channel, words
+from faultropy.io.limits import MOST_SAMPLES
+from faultropy.io.quantities import SECONDS, Stated, interpret
+
+HEAD_ROWS = 256  # A column's role is judged on its first rows.
+CLOCK = "clock"  # The unit of a column of time stamps, which readers give as seconds of the day.
+
+_STREAMED_TIME_ROWS = 1 << 22
+_TIME_WORDS = {"t", "ts", "time", "times", "timestamp", "timestamps", "datetime", "elapsed", "tout"}
+_TIME_WORDS |= {"zeit", "tiempo", "tempo", "temps", "时间"}
+_COUNTER_NAMES = {
+    "index",
+    "idx",
+    "n",
+    "no",
+    "nr",
+    "row",
+    "sample",
+    "sample index",
+    "sample number",
+    "unnamed 0",
+}
+_LABEL_NAMES = {"label", "labels", "class", "target", "fault", "id"}
+_SPECTRUM_WORDS = {"psd", "fft", "spec", "spectrum", "spectra", "frf", "coh", "coherence", "correlation"}
+_FREQUENCY_WORDS = {"f", "freq", "freqs", "frequency", "frequencies", "frequenz", "hz"}
+
+
+@dataclass
+class Roles:
+    """The columns that say something about the signals beside them."""
+
+    time: list[Channel] = field(default_factory=list)  # one, or the hour, minute, second and microsecond
+    unit: float | None = None
+    counter: Channel | None = None
+    settings: list[Channel] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[Channel]:
+        """The columns that `describe` reads."""
+        return [*(self.time or filter(None, [self.counter])), *self.settings]
+
+    def describe(self, signals: Sequence[Channel], stated: Stated) -> None:
+        """Give the signals their rate, speed and notes."""
+        for column in self.settings:
+            values = _values(column)
+            if len(values := values[np.isfinite(values)]):
+                stated.add(column.name, _last_part(column.name), float(np.median(values)), column.unit)
+        measured = self._timing()
+        for signal in signals:
+            stated.apply(signal)
+            if signal.rate and measured.rate and abs(measured.rate / signal.rate - 1) > 0.01:
+                signal.notes += (
+                    f"the file states {signal.rate:g} Hz, and its time column {measured.rate:g} Hz",
+                )
+                signal.rate = measured.rate if measured.certain else signal.rate
+            signal.rate = signal.rate or measured.rate
+            signal.notes += measured.notes
+
+    def _timing(self) -> timing.Timing:
+        if self.time:
+            parts = [_values(column) for column in self.time]
+            if len(parts) > 1:
+                return timing.measure(_clock(parts), 1.0)
+            return timing.measure(
+                timing.unwrap_midnight(parts[0]) if self.time[0].unit == CLOCK else parts[0], self.unit
+            )
+        if self.counter and (skips := np.count_nonzero(np.diff(_values(self.counter)) > 1)):
+            return timing.Timing(None, (f"the sample numbers have gaps, at {skips:,} of their steps",))
+        return timing.Timing(None)
+
+
+def assign_roles(columns: Sequence[Channel]) -> Roles:
+    """Set aside the columns that are no signals, and return those that tell of the rate and speed."""
+    roles = Roles()
+    heads = {column: np.asarray(column.samples[:HEAD_ROWS], float) for column in columns if not column.aside}
+    if _is_split_clock(heads):
+        roles.time = list(heads)[:4]
+        for column in roles.time:
+            column.bar("a part of the time")
+            del heads[column]
+    times, frequency = [], False
+    for column, head in heads.items():
+        name = _last_part(column.name)
+        parts = words(name)
+        if column.unit == CLOCK or (_is_time_name(parts) and _never_falls(head) and len(heads) > 1):
+            times.append(column)
+            column.bar("the time column")
+        elif _is_time_name(parts) and len(parts) < 3 and parts[0] in _TIME_WORDS and timing.advances(head):
+            column.bar("the time column")
+        elif _FREQUENCY_WORDS.intersection([*parts, column.unit.lower()]) and _is_frequency_axis(parts, head):
+            frequency = True
+            column.bar("a frequency axis")
+        elif _SPECTRUM_WORDS.intersection(parts) and not np.any(head < 0) and "time" not in parts:
+            column.aside = "a spectrum"
+        elif len(heads) > 1 and interpret(name, 0.5, column.unit) and _is_setting(head):
+            roles.settings.append(column)
+            column.aside = "a rate or a speed"
+        elif len(heads) > 1 and " ".join(parts) in _LABEL_NAMES and np.all(head == head.round()):
+            column.aside = "a label"
+    rest = {column: head for column, head in heads.items() if not column.aside}
+    if frequency and not times:
+        for column in rest:
+            column.aside = "a spectrum"
+    else:
+        _find_unnamed_axes(rest, roles, times)
+    if times and not roles.time:
+        # Of a coarse time stamp and a column of seconds, the finer one gives the rate.
+        best = max(
+            times, key=lambda column: (np.count_nonzero(np.diff(heads[column]) > 0), bool(_unit(column)))
+        )
+        roles.time, roles.unit = [best], _unit(best)
+    return roles
+
+
+def _find_unnamed_axes(heads: dict[Channel, Floats], roles: Roles, times: list[Channel]) -> None:
+    """Find the counters, and a time column that only its values give away."""
+    ramps = [
+        column
+        for place, (column, head) in enumerate(heads.items())
+        if timing.advances(head, repeats=place == 0 and not times)
+    ]
+    if len(ramps) == len(heads):  # With nothing else, a ramp is the signal, unless it is named as a counter.
+        ramps = [column for column in ramps[:-1] if " ".join(words(column.name)) in _COUNTER_NAMES]
+    for column in ramps:
+        if timing.counts(heads[column]):
+            roles.counter = column
+            column.bar("the sample number")
+        elif not times or np.array_equal(heads[column], times[0].samples[:HEAD_ROWS]):
+            times.append(column)
+            column.bar("the time column")
+
+
+def _last_part(name: str) -> str:
+    return re.split(r"[./](?=[^\W\d])(?![^(\[]*[)\]])", name)[-1]
+
+
+def _values(column: Channel) -> Floats:
+    whole = isinstance(column.samples, np.ndarray) or len(column.samples) <= MOST_SAMPLES // 64
+    return np.asarray(column.samples[: None if whole else _STREAMED_TIME_ROWS], float)
+
+
+def _is_time_name(parts: list[str]) -> bool:
+    return not _TIME_WORDS.isdisjoint(parts) or (len(parts) == 1 and parts[0] in SECONDS)
+
+
+def _never_falls(head: Floats) -> bool:
+    steps = np.diff(head)
+    # A constant is a time only if it is large: a dead channel may be named X105_DE_time.
+    return bool(np.sum(steps < 0) <= 0.02 * len(steps) and (np.any(steps > 0) or np.all(head > 1e9)))
+
+
+def _is_frequency_axis(parts: list[str], head: Floats) -> bool:
+    return _TIME_WORDS.isdisjoint(parts) and not np.any(head < 0) and timing.advances(head)
+
+
+def _is_setting(head: Floats) -> bool:
+    """Tell a speed from a tachometer's pulses, or from a signal with a name such as run_1800rpm."""
+    known = head[np.isfinite(head)]
+    return bool(len(known) and known.min() >= 0 and np.ptp(known) <= 0.2 * known.max())
+
+
+def _unit(column: Channel) -> float | None:
+    if column.unit == CLOCK:
+        return 1.0
+    # A Windows code page's micro sign does not survive decoding.
+    parts = words(f"{_last_part(column.name)} {column.unit}".replace("\ufffds", "us"))
+    return next((SECONDS[part] for part in reversed(parts) if part in SECONDS), None)
+
+
+def _clock(parts: Sequence[Floats]) -> Floats:
+    hour, minute, second, microsecond = parts
+    return timing.unwrap_midnight(3600 * hour + 60 * minute + second + 1e-6 * microsecond)
+
+
+def _is_split_clock(heads: dict[Channel, Floats]) -> bool:
+    """Tell whether the first four columns are the hour, minute, second and microsecond."""
+    parts = list(heads.values())[:4]
+    return (
+        len(heads) > 4
+        and all(
+            np.all((part >= 0) & (part <= top) & (part % 1 == 0))
+            for part, top in zip(parts, (24, 59, 60), strict=False)
+        )
+        and bool(np.all(parts[3] <= 1e6) and np.max(np.diff(parts[3]), initial=0) > 1)
+        and timing.advances(_clock(parts))
+    )
