@@ -11,7 +11,7 @@ from setuptools.command.build_ext import build_ext
 
 CORE = Path("src/faultropy/_core")
 # These only steer, so vector instructions would gain them nothing.
-BUILT_ONCE = {"capi", "cpu", "driver", "schemes", "threads"}
+BUILT_ONCE = {"capi", "cpu", "driver", "schemes", "sof", "threads"}
 # A fused multiply-add rounds differently and could flip a tie, so only kernels without ties fuse.
 FUSED = {"fuzzy", "gauss"}
 

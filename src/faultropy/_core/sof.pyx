@@ -1,0 +1,170 @@
+"""The SOF kernels as Python sees them. Callers pass finite arrays whose shapes agree."""
+
+from libc.stdlib cimport free, malloc
+
+from faultropy._core cimport sof_index, sof_offline, sof_online, sof_scoring
+from faultropy._core.threads cimport Buffer, Call, release, spend
+
+import numpy as np
+
+
+cdef class Index:
+    """A search tree over the first `count` of `rows`. The online stage writes to those and the rest."""
+
+    cdef sof_index.Index index
+    cdef Buffer memory
+    cdef object rows
+
+    def __cinit__(self, double[:, ::1] rows not None, Py_ssize_t count):
+        cdef Call call = Call(1)
+        if not 0 < count <= rows.shape[0]:
+            raise ValueError("count must be from 1 to the number of rows")
+        self.rows = rows
+        self.index.rows, self.index.count = &rows[0, 0], count
+        self.index.capacity, self.index.width = rows.shape[0], rows.shape[1]
+        with nogil:
+            sof_index.build(&call.team, &self.index, &self.memory)
+        call.finish()
+
+    def __dealloc__(self):
+        release(&self.memory)
+
+    def __len__(self):
+        return self.index.count
+
+    def radius(self, double mean_distance, Py_ssize_t granularity, double tie, double room, int workers):
+        cdef Call call = Call(workers)
+        with nogil:
+            radius = sof_offline.radius(&call.team, &self.index, mean_distance, granularity, tie, room)
+        call.finish()
+        return radius
+
+    def chain(self, Py_ssize_t start):
+        cdef Call call = Call(1)
+        result = np.empty(self.index.count, np.intp)
+        cdef Py_ssize_t[::1] order = result
+        with nogil:
+            sof_offline.chain(&call.team, &self.index, start, &order[0])
+        call.finish()
+        return result
+
+    def assign(self, const double[:, ::1] rows, int workers):
+        cdef Call call = Call(workers)
+        result = np.empty(rows.shape[0], np.intp)
+        cdef Py_ssize_t[::1] owners = result
+        with nogil:
+            sof_offline.assign(&call.team, &self.index, &rows[0, 0], rows.shape[0], &owners[0])
+        call.finish()
+        return result
+
+    def densest_nearby(self, const double[::1] densities, double limit, int workers):
+        cdef Call call = Call(workers)
+        result = np.zeros(self.index.count)
+        cdef double[::1] highest = result
+        with nogil:
+            sof_offline.densest_nearby(&call.team, &self.index, &densities[0], limit, &highest[0])
+        call.finish()
+        return result
+
+    def learn(
+        self,
+        const double[:, ::1] rows,
+        double[::1] supports,
+        double[::1] count,
+        double[::1] mean,
+        double[:, ::1] scatter,
+        const double[::1] prior,
+        double reach,
+        Py_ssize_t most_prototypes,
+    ):
+        cdef Call call = Call(1)
+        cdef sof_online.Stream stream = sof_online.Stream(
+            &self.index, &supports[0], &count[0], &mean[0], &scatter[0, 0], NULL, reach, most_prototypes
+        )
+        if prior is not None:
+            stream.prior = &prior[0]
+        with nogil:
+            done = sof_online.learn(&call.team, &stream, &rows[0, 0], rows.shape[0])
+        call.finish()
+        return done
+
+
+cdef class Whitener:
+    """Maps rows to where one class's Mahalanobis distance is Euclidean."""
+
+    cdef double[:, ::1] factor
+    cdef double[::1] mean
+
+    def __cinit__(self, mean, const double[:, ::1] scatter, double count, const double[::1] prior):
+        self.mean, self.factor = np.array(mean), np.empty_like(scatter)
+        with nogil:
+            sof_online.factorise(&scatter[0, 0], count, &prior[0], prior.shape[0], &self.factor[0, 0])
+
+    def __call__(self, const double[:, ::1] rows):
+        cdef Call call = Call(1)
+        cdef Py_ssize_t i, width = rows.shape[1]
+        result = np.empty((rows.shape[0], width))
+        cdef double[:, ::1] white = result
+        with nogil:
+            for i in range(rows.shape[0]):
+                sof_online.whiten(&self.factor[0, 0], &self.mean[0], &rows[i, 0], width, &white[i, 0])
+                if spend(&call.team, 0.2 * width * width):
+                    break
+        call.finish()
+        return result
+
+
+cdef class Scorer:
+    """Scores rows against classes, each an Index and its Whitener or None. Threads may share one."""
+
+    cdef sof_scoring.Rule* rules
+    cdef tuple classes
+
+    def __cinit__(self, classes):
+        cdef Index index
+        cdef Whitener whitener
+        cdef Py_ssize_t label
+        self.classes = tuple(classes)
+        self.rules = <sof_scoring.Rule*>malloc(len(self.classes) * sizeof(sof_scoring.Rule))
+        if self.rules == NULL:
+            raise MemoryError
+        for label, (index, whitener) in enumerate(self.classes):
+            self.rules[label] = sof_scoring.Rule(&index.index, NULL, NULL)
+            if whitener is not None:
+                self.rules[label].factor, self.rules[label].mean = &whitener.factor[0, 0], &whitener.mean[0]
+
+    def __dealloc__(self):
+        free(self.rules)
+
+    def score(
+        self,
+        const double[:, ::1] rows,
+        Py_ssize_t n_means,
+        out,
+        int workers,
+        const float[:, ::1] estimates=None,
+        const double[::1] errors=None,
+    ):
+        """Fill `out`: with every class's score if it is 2-D, and with the winning class if 1-D."""
+        cdef Call call = Call(workers)
+        cdef double[:, ::1] scores
+        cdef Py_ssize_t[::1] winners
+        cdef sof_scoring.Scoring scoring = sof_scoring.Scoring(
+            self.rules, len(self.classes), n_means, &rows[0, 0], NULL, NULL, NULL, NULL
+        )
+        if estimates is not None:
+            scoring.estimates, scoring.errors = &estimates[0, 0], &errors[0]
+        if out.ndim == 2:
+            scores = out
+            scoring.scores = &scores[0, 0]
+        else:
+            winners = out
+            scoring.winners = &winners[0]
+        with nogil:
+            sof_scoring.score_rows(&call.team, &scoring, rows.shape[0])
+        call.finish()
+
+
+def score_prototypes(const double[::1] row, const double[:, ::1] prototypes, Py_ssize_t n_means):
+    """Score one row against one class, with no index."""
+    return sof_scoring.score_prototypes(&row[0], &prototypes[0, 0], prototypes.shape[0], row.shape[0], n_means)

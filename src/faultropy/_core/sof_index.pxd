@@ -1,0 +1,129 @@
+from faultropy._core.threads cimport Buffer, Team
+
+cdef enum:
+    LANES = 32  # rows in a tile, and children of a node
+    LANE_BITS = 5
+    MOST_DEPTH = 12
+
+# Rows in column-major tiles, under a tree of bounding boxes. Neighbouring rows share a tile.
+cdef struct Index:
+    Py_ssize_t count, capacity, width
+    int depth
+    double* rows  # the caller's, row-major, with room for `capacity`
+    double* tiles  # [tile][column][lane]; an empty lane is infinitely far
+    double* boxes[MOST_DEPTH]  # [level][node][lower, upper][column][child]; level 0 bounds the tiles
+    double* extent  # [lower, upper][column] of all rows
+    Py_ssize_t* row_at  # by place in the tiles
+    Py_ssize_t* place_of  # by row
+
+cdef struct Neighbour:
+    double distance
+    Py_ssize_t row
+
+# The nearest rows so far, in order. Of rows equally far, the first wins.
+cdef struct Nearest:
+    Neighbour* found
+    Py_ssize_t count, wanted
+    double limit  # no row beyond this can enter
+
+
+cdef bint build(Team* team, Index* index, Buffer* memory) noexcept nogil
+cdef void place(Index* index, Py_ssize_t row) noexcept nogil
+cdef void withdraw(Index* index, Py_ssize_t row) noexcept nogil
+cdef void search(const Index* index, const double* query, Nearest* nearest) noexcept nogil
+cdef void offer_tile(
+    const Index* index, Py_ssize_t tile, const double* distances, Nearest* nearest
+) noexcept nogil
+
+
+cdef inline double larger(double a, double b) noexcept nogil:
+    return a if a > b else b
+
+
+cdef inline double smaller(double a, double b) noexcept nogil:
+    return a if a < b else b
+
+
+cdef inline double gap(double value, double lower, double upper) noexcept nogil:
+    """Rounding is monotonic, so no row in a box comes out nearer than the box itself."""
+    return value - smaller(larger(value, lower), upper)
+
+
+cdef inline Py_ssize_t tile_count(Py_ssize_t rows) noexcept nogil:
+    return (rows + LANES - 1) >> LANE_BITS
+
+
+cdef inline double* lane_of(double* blocks, Py_ssize_t columns, Py_ssize_t item) noexcept nogil:
+    """The first column of an item; the others follow at steps of LANES."""
+    return blocks + (item >> LANE_BITS) * columns * LANES + (item & (LANES - 1))
+
+
+cdef inline double search_ns(const Index* index) noexcept nogil:
+    return 50 + 0.04 * index.count * index.width
+
+
+cdef inline void tile_distances(
+    const double* tile, Py_ssize_t width, const double* query, Py_ssize_t step, double* distances
+) noexcept nogil:
+    """Each lane sums its own row in column order, so the bits do not depend on the vector width."""
+    cdef double[LANES] sums
+    cdef double value, difference
+    cdef const double* end = tile + width * LANES
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        difference = tile[lane] - query[0]
+        sums[lane] = difference * difference
+    tile += LANES
+    while tile != end:
+        query += step
+        value = query[0]
+        for lane in range(LANES):
+            difference = tile[lane] - value
+            sums[lane] += difference * difference
+        tile += LANES
+    for lane in range(LANES):
+        distances[lane] = sums[lane]
+
+
+cdef inline double row_distance(const double* a, const double* b, Py_ssize_t width) noexcept nogil:
+    """The squared distance of two rows, in eight running sums on every CPU level."""
+    cdef double[8] sums
+    cdef double difference, total = 0
+    cdef Py_ssize_t lane, column
+    if width >= 16:
+        for lane in range(8):
+            sums[lane] = 0
+        while width >= 8:
+            for lane in range(8):
+                difference = a[lane] - b[lane]
+                sums[lane] += difference * difference
+            a += 8
+            b += 8
+            width -= 8
+        for lane in range(8):
+            total += sums[lane]
+    for column in range(width):
+        difference = a[column] - b[column]
+        total += difference * difference
+    return total
+
+
+cdef inline void offer(Nearest* nearest, double distance, Py_ssize_t row) noexcept nogil:
+    cdef Neighbour* found = nearest.found
+    cdef Py_ssize_t at = nearest.count
+    if not distance <= nearest.limit:
+        return
+    if at < nearest.wanted:
+        nearest.count += 1
+    else:
+        at -= 1
+        if distance == found[at].distance and row > found[at].row:
+            return
+    while at and (
+        distance < found[at - 1].distance or (distance == found[at - 1].distance and row < found[at - 1].row)
+    ):
+        found[at] = found[at - 1]
+        at -= 1
+    found[at] = Neighbour(distance, row)
+    if nearest.count == nearest.wanted:
+        nearest.limit = found[nearest.count - 1].distance

@@ -1,0 +1,232 @@
+"""Exact nearest-neighbour search for every stage of SOF. All distances are squared."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport UINT64_MAX, uint64_t
+from libc.string cimport memcpy
+
+from faultropy._core.threads cimport release, reserve, spend
+
+
+cdef bint build(Team* team, Index* index, Buffer* memory) noexcept nogil:
+    """Index `rows`, given `count`, `capacity` and `width`. Says whether the call was halted."""
+    cdef Py_ssize_t width = index.width, nodes = tile_count(index.capacity), node, row, level
+    cdef Py_ssize_t block = width * LANES, places = nodes * LANES, doubles = places * width
+    cdef Py_ssize_t[MOST_DEPTH] starts
+    index.depth = 0
+    while nodes > 1:
+        nodes = tile_count(nodes)
+        starts[index.depth] = doubles
+        doubles += 2 * nodes * block
+        index.depth += 1
+    index.tiles = <double*>reserve(team, memory, (doubles + 2 * width + 2 * places) * sizeof(double))
+    if index.tiles == NULL:
+        return True
+    index.extent = index.tiles + doubles
+    index.row_at = <Py_ssize_t*>(index.extent + 2 * width)
+    index.place_of = index.row_at + places
+    for level in range(index.depth):
+        index.boxes[level] = index.tiles + starts[level]
+    fill(index.tiles, places * width, INFINITY)
+    for node in range((doubles - places * width) // block):
+        fill(index.tiles + places * width + node * block, block, -INFINITY if node & 1 else INFINITY)
+    fill(index.extent, width, INFINITY)
+    fill(index.extent + width, width, -INFINITY)
+
+    cdef Buffer scratch = Buffer(NULL, 0)
+    cdef double* keys = <double*>reserve(team, &scratch, (index.count + 2 * width) * sizeof(double))
+    if keys == NULL:
+        return True
+    for row in range(places):
+        index.row_at[row] = row
+    arrange(team, index, index.row_at, index.count, keys)
+    release(&scratch)
+    for row in range(places):
+        index.place_of[index.row_at[row]] = row
+    for row in range(index.count):
+        place(index, index.row_at[row])
+    return spend(team, 3.0 * index.count * width)
+
+
+cdef inline void fill(double* values, Py_ssize_t count, double value) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        values[i] = value
+
+
+cdef void arrange(
+    Team* team, const Index* index, Py_ssize_t* order, Py_ssize_t count, double* keys
+) noexcept nogil:
+    """Order rows as a k-d tree would, cutting only between whole tiles and whole nodes."""
+    if count <= LANES or spend(team, 10.0 * count):
+        return
+    cdef Py_ssize_t unit = LANES, i, column = widest_column(index, order, count, keys)
+    while unit * LANES < count:
+        unit *= LANES
+    cdef Py_ssize_t cut = (count + unit - 1) // unit // 2 * unit
+    for i in range(count):
+        keys[i] = index.rows[order[i] * index.width + column]
+    partition(keys, order, count, cut)
+    arrange(team, index, order, cut, keys)
+    arrange(team, index, order + cut, count - cut, keys)
+
+
+cdef Py_ssize_t widest_column(
+    const Index* index, const Py_ssize_t* order, Py_ssize_t count, double* sums
+) noexcept nogil:
+    """The column of most variance, judged from a sample of the rows."""
+    cdef Py_ssize_t width = index.width, column, i, widest = 0
+    cdef const double* origin = index.rows + order[0] * width
+    cdef const double* row
+    cdef double* squares = sums + width
+    cdef double offset
+    fill(sums, 2 * width, 0)
+    for i in range(LANES):
+        row = index.rows + order[i * count // LANES] * width
+        for column in range(width):
+            offset = row[column] - origin[column]
+            sums[column] += offset
+            squares[column] += offset * offset
+    for column in range(width):
+        squares[column] -= sums[column] * sums[column] / <double>LANES
+        if squares[column] > squares[widest]:
+            widest = column
+    return widest
+
+
+cdef void partition(double* keys, Py_ssize_t* order, Py_ssize_t count, Py_ssize_t cut) noexcept nogil:
+    """Bring the `cut` lowest keys to the front: Hoare's selection with scattered pivots."""
+    cdef Py_ssize_t low = 0, high = count - 1, i, j
+    cdef uint64_t scatter = count
+    cdef double pivot
+    while low < high:
+        scatter = scatter * 6364136223846793005ULL + 1
+        pivot = keys[low + <Py_ssize_t>((scatter >> 33) % <uint64_t>(high - low + 1))]
+        i, j = low, high
+        while i <= j:
+            while keys[i] < pivot:
+                i += 1
+            while keys[j] > pivot:
+                j -= 1
+            if i <= j:
+                keys[i], keys[j] = keys[j], keys[i]
+                order[i], order[j] = order[j], order[i]
+                i += 1
+                j -= 1
+        if cut <= j:
+            high = j
+        elif cut >= i:
+            low = i
+        else:
+            return
+
+
+cdef inline void widen(double* box, Py_ssize_t step, const double* row, Py_ssize_t width) noexcept nogil:
+    cdef double* upper = box + width * step
+    cdef Py_ssize_t column
+    for column in range(width):
+        box[column * step] = smaller(box[column * step], row[column])
+        upper[column * step] = larger(upper[column * step], row[column])
+
+
+cdef void place(Index* index, Py_ssize_t row) noexcept nogil:
+    """Take in a row that is new or has moved."""
+    cdef Py_ssize_t width = index.width, at = index.place_of[row], column, level
+    cdef const double* values = index.rows + row * width
+    cdef double* lane = lane_of(index.tiles, width, at)
+    for column in range(width):
+        lane[column * LANES] = values[column]
+    for level in range(index.depth):
+        at >>= LANE_BITS
+        widen(lane_of(index.boxes[level], 2 * width, at), LANES, values, width)
+    widen(index.extent, 1, values, width)
+
+
+cdef void withdraw(Index* index, Py_ssize_t row) noexcept nogil:
+    """Hide a row from searches, and shrink its tile's box to the rows that are left."""
+    cdef Py_ssize_t width = index.width, at = index.place_of[row], first = at - at % LANES, column
+    lane_of(index.tiles, width, at)[0] = INFINITY
+    if index.depth == 0:
+        return
+    cdef double* box = lane_of(index.boxes[0], 2 * width, at >> LANE_BITS)
+    for column in range(width):
+        box[column * LANES] = INFINITY
+        box[(width + column) * LANES] = -INFINITY
+    for at in range(first, first + LANES):
+        if lane_of(index.tiles, width, at)[0] != INFINITY:
+            widen(box, LANES, index.rows + index.row_at[at] * width, width)
+
+
+# Distances order as their bits do. With the lane in the lowest bits, an integer minimum, which
+# compilers vectorise, finds the nearest lane without a branch.
+cdef inline uint64_t bits(double value) noexcept nogil:
+    cdef uint64_t word
+    memcpy(&word, &value, sizeof(word))
+    return word
+
+
+cdef inline uint64_t last_key(double limit) noexcept nogil:
+    return bits(limit) | <uint64_t>(LANES - 1)
+
+
+cdef inline uint64_t next_key(const double* distances, uint64_t start) noexcept nogil:
+    """The least key from `start` on. Earlier keys wrap around, and so lose."""
+    cdef uint64_t least = UINT64_MAX, key, lane
+    for lane in range(<uint64_t>LANES):
+        key = ((bits(distances[lane]) & ~<uint64_t>(LANES - 1)) | lane) - start
+        least = key if key < least else least
+    return least + start if least + start >= start else UINT64_MAX
+
+
+cdef void offer_tile(
+    const Index* index, Py_ssize_t tile, const double* distances, Nearest* nearest
+) noexcept nogil:
+    cdef uint64_t key = next_key(distances, 0)
+    cdef Py_ssize_t lane
+    while key <= last_key(nearest.limit):
+        lane = key & (LANES - 1)
+        offer(nearest, distances[lane], index.row_at[tile * LANES + lane])
+        key = next_key(distances, key + 1)
+
+
+cdef inline void search_tile(
+    const Index* index, Py_ssize_t tile, const double* query, Nearest* nearest
+) noexcept nogil:
+    cdef double[LANES] distances
+    tile_distances(index.tiles + tile * index.width * LANES, index.width, query, 1, distances)
+    offer_tile(index, tile, distances, nearest)
+
+
+cdef void search_node(
+    const Index* index, int level, Py_ssize_t node, const double* query, Nearest* nearest
+) noexcept nogil:
+    """Visit the children from the nearest box on, while one can still hold a nearer row."""
+    cdef double[LANES] bounds
+    cdef Py_ssize_t block = index.width * LANES, lane, child
+    cdef const double* lower = index.boxes[level] + 2 * node * block
+    cdef const double* end = lower + block
+    cdef const double* value = query
+    cdef double outside
+    for lane in range(LANES):
+        bounds[lane] = 0
+    while lower != end:
+        for lane in range(LANES):
+            outside = gap(value[0], lower[lane], lower[block + lane])
+            bounds[lane] += outside * outside
+        lower += LANES
+        value += 1
+    cdef uint64_t key = next_key(bounds, 0)
+    while key <= last_key(nearest.limit):
+        child = node * LANES + <Py_ssize_t>(key & (LANES - 1))
+        key = next_key(bounds, key + 1)
+        if level:
+            search_node(index, level - 1, child, query, nearest)
+        else:
+            search_tile(index, child, query, nearest)
+
+
+cdef void search(const Index* index, const double* query, Nearest* nearest) noexcept nogil:
+    """Offer `nearest`, whose limit must be finite, every row that can enter it."""
+    if index.count <= LANES:
+        search_tile(index, 0, query, nearest)
+    else:
+        search_node(index, index.depth - 1, 0, query, nearest)

@@ -1,0 +1,1 @@
+"""Used through sof_online.pxd alone."""

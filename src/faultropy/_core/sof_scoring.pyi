@@ -1,0 +1,1 @@
+"""Used through sof_scoring.pxd alone."""

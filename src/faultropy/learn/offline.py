@@ -1,0 +1,82 @@
+"""SOF's offline stage for one class, in coordinates where its distance is Euclidean."""
+
+import numpy as np
+
+from faultropy._core.sof import Index
+from faultropy._types import Floats, Integers
+
+# Values that agree to this factor are tied, so that rounding does not pick among equals.
+TIE = 1 + 1e-12
+# The radius stores its surviving distances once they are this few: in all, or for each row.
+STORED_DISTANCES = 2**23
+STORED_DISTANCES_A_ROW = 160
+
+
+def index_of(points: Floats) -> Index:
+    return Index(points, len(points))
+
+
+def distinct_rows(rows: Floats) -> tuple[Integers, Integers]:
+    """Return where each distinct row occurs, in lexicographic order, and how often."""
+    order = np.argsort(rows[:, 0])
+    if np.diff(rows[order, 0]).all():
+        return order, np.ones(len(rows), np.intp)
+    order = np.lexsort(rows.T[::-1])
+    ordered = rows[order]
+    starts = np.flatnonzero(np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)])
+    return order[starts], np.diff(starts, append=len(rows))
+
+
+def group_means(rows: Floats, groups: Integers) -> tuple[Floats, Integers]:
+    """Return the mean and size of each group that has rows. Equal rows give exactly that row."""
+    sizes = np.bincount(groups)
+    sizes = sizes[sizes > 0]
+    starts = np.cumsum(sizes) - sizes
+    ordered = rows[np.argsort(groups, kind="stable")]
+    firsts = ordered[starts]
+    ordered -= np.repeat(firsts, sizes, axis=0)
+    return firsts + np.add.reduceat(ordered, starts) / sizes[:, None], sizes
+
+
+def local_maxima(densities: Floats) -> Integers:
+    """Equation 10, along the chain. Its first row is always a seed, and its last needs only to rise."""
+    rises = densities[1:] > densities[:-1] * TIE
+    falls = densities[:-1] > densities[1:] * TIE
+    return np.flatnonzero(np.r_[True, rises & np.r_[falls[1:], True]])
+
+
+def offline_stage(
+    rows: Floats, points: Floats, granularity: int, variance: float | None, workers: int
+) -> tuple[Floats, Integers, float]:
+    """Return the prototypes of `rows`, their supports and the radius.
+
+    Distances are taken between `points`, the rows' images. `variance` scales the density of clouds, and is
+    that of the points if None.
+    """
+    count, origin = len(points), points[0]
+    mean_offset = (points - origin).mean(axis=0)
+
+    def from_mean(these: Floats) -> Floats:
+        offsets = these - origin
+        offsets -= mean_offset
+        squares: Floats = np.einsum("ij,ij->i", offsets, offsets)
+        return squares
+
+    squares = from_mean(points)
+    spread = float(squares.mean())
+    if spread == 0:
+        return rows[:1], np.array([count]), 0.0
+    room = max(STORED_DISTANCES, STORED_DISTANCES_A_ROW * count)
+    radius = index_of(points).radius(2 * spread * count / (count - 1), granularity, TIE, room, workers)
+
+    seeds, repeats = distinct_rows(rows)
+    if len(seeds) > 2:
+        # Equation 9: a row's distances to all rows sum to count * (square + spread).
+        densities = repeats / (squares[seeds] / spread + 1)
+        chain = index_of(points[seeds]).chain(int(np.argmax(densities * TIE >= densities.max())))
+        seeds = seeds[chain[local_maxima(densities[chain])]]
+
+    centres, sizes = group_means(points, index_of(points[seeds]).assign(points, workers))
+    densities = sizes / (1 + from_mean(centres) / (variance or spread))
+    kept = densities * TIE >= index_of(centres).densest_nearby(densities, radius * TIE, workers)
+    return *group_means(rows, index_of(centres[kept]).assign(points, workers)), radius

@@ -1,0 +1,232 @@
+"""The SOF engine on plain arrays, with no need of scikit-learn."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from faultropy._arguments import one_of, thread_count, whole
+from faultropy._core.sof import Scorer
+from faultropy._types import Floats, Integers
+from faultropy.errors import InputError
+from faultropy.learn.arrays import Arrays, Labels, damaged, feature_rows, plain_labels, saved, saved_classes
+from faultropy.learn.rule import Rule
+from faultropy.learn.screen import Screen
+
+METRICS = ("euclidean", "cosine", "mahalanobis")
+# From this many features on, a matrix product finds the candidates faster than the index does.
+SCREENED_WIDTH = 24
+ESTIMATES_AT_ONCE = 2**22
+TINY = 1e-250  # a variance below this counts as none
+
+
+class Prototypes:
+    """The prototypes of each class, as the self-organising fuzzy classifier (SOF) finds them.
+
+    Any number of threads may score at once, while none fits or updates.
+
+    Parameters
+    ----------
+    granularity : int
+        The level L. A higher one gives a smaller radius and more prototypes.
+    metric : {"euclidean", "cosine", "mahalanobis"}
+    max_prototypes : int, optional
+        Once a class has this many, the online stage moves its nearest prototype and adds no more.
+
+    Examples
+    --------
+    >>> model = Prototypes().fit([[0.0], [1.0], [8.0]], ["low", "low", "high"])
+    >>> Prototypes.from_arrays(model.to_arrays()).predict([[2.0], [7.0]]).tolist()
+    ['low', 'high']
+    """
+
+    def __init__(
+        self, granularity: int = 12, metric: str = "euclidean", max_prototypes: int | None = None
+    ) -> None:
+        self.granularity = whole("granularity", granularity)
+        self.metric = one_of("metric", metric, METRICS)
+        self.max_prototypes = None if max_prototypes is None else whole("max_prototypes", max_prototypes)
+        self.classes: Labels = np.empty(0)
+        self.rules: list[Rule] = []
+        self._search: tuple[Scorer, Screen | None] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_search": None}
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        if not self.rules:
+            raise InputError("there are no prototypes yet; call fit first")
+        return len(self.rules[0].mean)
+
+    @property
+    def prototypes(self) -> Floats:
+        """All prototypes, grouped by class."""
+        return np.concatenate([rule.prototypes for rule in self.rules])
+
+    @property
+    def sizes(self) -> Integers:
+        """The number of prototypes in each class."""
+        return np.array([len(rule) for rule in self.rules], np.intp)
+
+    @property
+    def labels(self) -> Labels:
+        """The class of each prototype."""
+        return np.repeat(self.classes, self.sizes)
+
+    @property
+    def supports(self) -> Integers:
+        """The number of rows that each prototype stands for."""
+        return np.concatenate([rule.supports for rule in self.rules])
+
+    @property
+    def radius(self) -> Floats:
+        """Each class's radius G, a squared distance."""
+        return np.array([rule.radius for rule in self.rules])
+
+    def fit(self, X: ArrayLike, y: ArrayLike, *, workers: int = 1) -> Self:
+        """Forget everything, and run the offline stage on each class."""
+        fresh = Prototypes(self.granularity, self.metric).update(X, y, workers=workers)
+        self.classes, self.rules, self._search = fresh.classes, fresh.rules, None
+        return self
+
+    def update(self, X: ArrayLike, y: ArrayLike, *, workers: int = 1) -> Self:
+        """Run the online stage on the rows, in order. Those of a new class get the offline stage."""
+        rows, threads = self._rows(X, self.width if self.rules else None), thread_count(workers)
+        labels, groups = self._groups(y, len(rows))
+        prior = None
+        if self.metric == "mahalanobis":
+            prior = self.rules[0].prior if self.rules else typical_variances(rows, groups)
+        if not self.rules:
+            self.classes = labels[:0]
+        self._search = None
+        for i, group in enumerate(groups):
+            at = int(np.searchsorted(self.classes, labels[i]))
+            if at < len(self.classes) and self.classes[at] == labels[i]:
+                self.rules[at].learn(rows[group], self.max_prototypes)
+            else:
+                rule = Rule.from_rows(rows[group], self.granularity, prior, threads)
+                classes = np.concatenate([self.classes[:at], labels[i : i + 1], self.classes[at:]])
+                self.classes, self.rules = classes, [*self.rules[:at], rule, *self.rules[at:]]
+        return self
+
+    def scores(self, X: ArrayLike, n_means: int = 1, *, workers: int = 1) -> Floats:
+        """Return minus the logarithm of the harmonic mean difference, as (rows, classes).
+
+        With `n_means` 1, which is SOF, that is minus the squared distance to the class's nearest prototype.
+        `n_means` is capped at the fewest prototypes of any class.
+        """
+        rows = self._rows(X, self.width)
+        scores = np.empty((len(rows), len(self.rules)))
+        self._score(rows, n_means, scores, workers)
+        return scores
+
+    def predict(self, X: ArrayLike, n_means: int = 1, *, workers: int = 1) -> Labels:
+        """Return the class of highest score for each row; of equals, the first."""
+        rows = self._rows(X, self.width)
+        winners = np.empty(len(rows), np.intp)
+        self._score(rows, n_means, winners, workers)
+        return self.classes[winners]
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """Return everything as arrays that need no pickle.
+
+        Those with a column for each feature are ``prototypes`` and ``mean``, and for Mahalanobis also
+        ``scatter`` and ``prior``.
+        """
+        arrays = {
+            "granularity": np.array(self.granularity),
+            "metric": np.array(self.metric),
+            "max_prototypes": np.array(self.max_prototypes or 0),
+            "classes": plain_labels(self.classes),
+            "sizes": self.sizes,
+            "prototypes": self.prototypes,
+            "supports": self.supports,
+            "mean": np.array([rule.mean for rule in self.rules]),
+            "scatter": np.array([rule.scatter for rule in self.rules]),
+            "reach": np.array([rule.reach for rule in self.rules]),
+        }
+        prior = self.rules[0].prior
+        return arrays if prior is None else {**arrays, "prior": prior.copy()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        """Rebuild what `to_arrays` gave, after checking every shape and value."""
+        model = cls(
+            saved(arrays, "granularity", "iu", (), 1).item(),
+            saved(arrays, "metric", "U", ()).item(),
+            saved(arrays, "max_prototypes", "iu", (), 0).item() or None,
+        )
+        model.classes = saved_classes(arrays)
+        classes = len(model.classes)
+        prototypes = feature_rows(saved(arrays, "prototypes", "f", (None, None)))
+        count, width = prototypes.shape
+        sizes = saved(arrays, "sizes", "iu", (classes,), 1)
+        supports = saved(arrays, "supports", "iu", (count,), 1)
+        if sum(sizes.tolist()) != count or supports.sum(dtype=float) > 2**53:
+            raise damaged("the counts of prototypes and rows do not add up")
+        prior = saved(arrays, "prior", "f", (width,), TINY) if model.metric == "mahalanobis" else None
+        order = 1 if prior is None else width
+        means = feature_rows(saved(arrays, "mean", "f", (classes, width)))
+        scatters = saved(arrays, "scatter", "f", (classes, order, order))
+        if (np.diagonal(scatters, axis1=1, axis2=2) < 0).any():
+            raise damaged("a variance is negative")
+        reaches = saved(arrays, "reach", "f", (classes,), 0).tolist()
+        cuts = np.cumsum(sizes.tolist())[:-1]
+        parts = zip(
+            np.split(prototypes, cuts), np.split(supports, cuts), means, scatters, reaches, strict=True
+        )
+        model.rules = [Rule(*part, prior) for part in parts]
+        return model
+
+    def _rows(self, X: ArrayLike, width: int | None) -> Floats:
+        rows = feature_rows(X, width)
+        return unit_rows(rows) if self.metric == "cosine" else rows
+
+    def _groups(self, y: ArrayLike, count: int) -> tuple[Labels, list[Integers]]:
+        """Return the distinct labels, and the rows of each in order."""
+        labels = np.asarray(y)
+        if labels.shape != (count,):
+            raise InputError(
+                f"{count} rows need {count} labels in one dimension, not the shape {labels.shape}"
+            )
+        if (labels != labels).any():
+            raise InputError("a label is NaN; drop the rows that have no label")
+        if self.rules and isinstance(labels[0], str) != isinstance(self.classes[0], str):
+            raise InputError(f"labels cannot mix text and numbers; the classes are {self.classes.tolist()}")
+        order = np.argsort(labels, kind="stable")
+        ordered = labels[order]
+        cuts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
+        return ordered[[0, *cuts]], np.split(order, cuts)
+
+    def _score(self, rows: Floats, n_means: int, out: Floats | Integers, workers: int) -> None:
+        n_means = min(whole("n_means", n_means), *map(len, self.rules))
+        threads = thread_count(workers)
+        if self._search is None:  # threads that race here build equal ones
+            screened = self.width >= SCREENED_WIDTH and self.metric != "mahalanobis"
+            scorer = Scorer(rule.searchable() for rule in self.rules)
+            self._search = scorer, Screen(self.prototypes) if screened else None
+        scorer, screen = self._search
+        if screen is None:
+            scorer.score(rows, n_means, out, threads)
+            return
+        step = max(ESTIMATES_AT_ONCE // max(len(screen.weights), 16 * self.width), 32)
+        for start in range(0, len(rows), step):
+            part = slice(start, start + step)
+            scorer.score(rows[part], n_means, out[part], threads, *screen(rows[part]))
+
+
+def unit_rows(rows: Floats) -> Floats:
+    """Scale rows to unit length. A row of zeros has no direction, and stays at the origin."""
+    peaks = np.abs(rows).max(axis=1, keepdims=True)
+    scaled: Floats = rows / np.where(peaks > 0, peaks, 1)  # so that no square underflows
+    scaled /= np.sqrt(np.maximum(np.einsum("ij,ij->i", scaled, scaled), 1))[:, None]
+    return scaled
+
+
+def typical_variances(rows: Floats, groups: list[Integers]) -> Floats:
+    """Each feature's variance within classes; failing that, over all rows; failing that, 1."""
+    within = sum((rows[group] - rows[group[0]]).var(axis=0) * len(group) for group in groups) / len(rows)
+    overall = (rows - rows[0]).var(axis=0)
+    return np.where(within > TINY, within, np.where(overall > TINY, overall, 1.0))
