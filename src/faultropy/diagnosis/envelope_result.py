@@ -33,7 +33,10 @@ class FaultEvidence:
     expected_hz, found_hz : float
         Its frequency by the geometry at the refined speed, and that of the best match.
     score : float
-        Minus the decimal logarithm of the chance that noise matches as well, anywhere in the search.
+        Minus the decimal logarithm of the chance that noise matches as well, anywhere in the search;
+        0 if the modulation is too shallow to count.
+    depth : float
+        The depth of the modulation: about twice the share of the band's power that the impacts carry.
     confidence : {"likely", "possible"} or None
         What the match amounts to.
     harmonics, sidebands : tuple of Line
@@ -46,6 +49,7 @@ class FaultEvidence:
     expected_hz: float
     found_hz: float
     score: float
+    depth: float
     confidence: Confidence | None
     harmonics: tuple[Line, ...]
     sidebands: tuple[Line, ...]

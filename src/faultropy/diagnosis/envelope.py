@@ -1,0 +1,240 @@
+"""Names a bearing fault from one record, with no training: by the rate at which its impacts repeat."""
+
+import math
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import fft
+
+from faultropy._arguments import positive
+from faultropy._types import Floats
+from faultropy.diagnosis.bearing import Bearing, Fault
+from faultropy.diagnosis.checks import find_problems, refuse_fatal
+from faultropy.diagnosis.envelope_lines import HARMONICS, SLIP, Match, find_match, is_sideband, visible_lines
+from faultropy.diagnosis.envelope_result import Confidence, EnvelopeDiagnosis, EnvelopeSpectrum, FaultEvidence
+from faultropy.diagnosis.envelope_views import Views, take_views
+from faultropy.diagnosis.spectra import Singles
+from faultropy.diagnosis.speed import SPEED_TOLERANCE, Speed, SpeedSearch
+from faultropy.errors import InputError
+
+# The share of records of plain noise that may get a call of each kind, over the whole search.
+POSSIBLE_RATE = 1e-3
+LIKELY_RATE = 1e-9
+LIKELY_HARMONICS = 3
+
+LEAST_TURNS = 8  # of the shaft; and of the cage, for a cage fault
+_MOST_TURNS = 600  # no shaft holds its speed for longer, so longer records are judged in pieces
+_LEAST_BAND = 3.3  # a band must be this many times as wide as the fault frequency to show three harmonics
+_FIGURE_POINTS = 1200
+
+
+def envelope_diagnosis(x: ArrayLike, *, rate: float, rpm: float, bearing: Bearing | str) -> EnvelopeDiagnosis:
+    """Look for the impacts of an outer-race, inner-race, ball or cage fault in a vibration record.
+
+    The shaft speed is refined first. Then the envelope spectra of several bands are searched for the
+    harmonics of each fault's frequency. The thresholds follow from a false-alarm rate and the number of
+    places searched, so they hold for any length of record.
+
+    Parameters
+    ----------
+    x : array-like
+        One channel of acceleration, in any unit, at a steady speed, over at least 8 turns of the shaft.
+    rate : float
+        The sampling rate in Hz.
+    rpm : float
+        The shaft speed, to within 4%.
+    bearing : Bearing or str
+        A bearing, a catalogue name such as ``"6205"``, or text that `Bearing.parse` reads.
+
+    Returns
+    -------
+    EnvelopeDiagnosis
+        Its `fault` is None if there is no evidence of one, which does not prove the bearing healthy.
+
+    Examples
+    --------
+    >>> from faultropy import simulate_bearing
+    >>> found = envelope_diagnosis(simulate_bearing("inner", seed=0), rate=12_000, rpm=1797, bearing="6205")
+    >>> found.fault, found.confidence
+    ('inner', 'likely')
+    """
+    bearing, rate, rpm = Bearing.parse(bearing), positive("rate", rate), positive("rpm", rpm)
+    samples = _as_signal(x)
+    turns = len(samples) / rate * rpm / 60
+    needed = 2 * _LEAST_BAND * max(bearing.frequencies(rpm).values())
+    if rate < needed:
+        raise InputError(
+            f"the sampling rate is too low: {rate:g} Hz, where this bearing's fault harmonics at {rpm:g} rpm "
+            f"need {math.ceil(needed):,} Hz"
+        )
+    if turns < LEAST_TURNS:
+        raise InputError(
+            f"too short: {len(samples) / rate:.3g} s is {turns:.2g} turns at {rpm:g} rpm, where {LEAST_TURNS} "
+            f"turns ({LEAST_TURNS * 60 / rpm:.3g} s) are needed; check that the speed is in rpm, not Hz"
+        )
+    cautions = refuse_fatal(find_problems(samples, least_length=2))
+
+    pieces = np.array_split(samples, math.ceil(turns / _MOST_TURNS))
+    results = (_diagnose(_standardise(piece), rate, rpm, bearing, len(pieces)) for piece in pieces)
+    best = max(results, key=lambda found: (found.confidence == "likely", bool(found.fault), found.score))
+    return replace(best, notes=(*best.notes, *(problem.message for problem in cautions)))
+
+
+def _as_signal(x: ArrayLike) -> Floats:
+    try:
+        samples = np.asarray(x)
+    except ValueError as error:
+        raise InputError(f"x must be one channel of real numbers: {error}") from None
+    if samples.dtype.kind not in "fiu" or samples.size != max(samples.shape, default=-1):
+        raise InputError(
+            f"x must be one channel of real numbers, not {samples.dtype} of shape {samples.shape}"
+        )
+    return samples.ravel().astype(np.float64, copy=False)
+
+
+def _standardise(piece: Floats) -> Singles:
+    """Return the piece about its mean and within 1, cut to a length whose transform is quick."""
+    length = len(piece)
+    while fft.next_fast_len(length, real=True) > len(piece):
+        length -= 1 + length // 500
+    centred = piece[: fft.next_fast_len(length, real=True)] - piece.mean()
+    centred /= max(centred.max(), -centred.min()) or 1.0
+    return centred.astype(np.float32)
+
+
+def _diagnose(signal: Singles, rate: float, rpm: float, bearing: Bearing, pieces: int) -> EnvelopeDiagnosis:
+    shaft, orders, notes = rpm / 60, bearing.orders, []
+    if not signal.any():  # a dropout in a long record
+        signal[len(signal) // 2] = 1
+    highest = max(orders.values()) * shaft
+    top = HARMONICS * highest * (1 + SPEED_TOLERANCE) * (1 + SLIP) + 2 * shaft
+    views = take_views(signal, rate, shaft, _LEAST_BAND * highest, top)
+    if orders["cage"] * shaft * len(signal) / rate < LEAST_TURNS:
+        notes.append(f"a cage fault needs {LEAST_TURNS / orders.pop('cage') / shaft:.2g} s to show")
+    if "ball" not in orders:
+        notes.append("no ball order was given, so a ball's own lines were not looked for")
+
+    def search(speed: Speed) -> tuple[dict[Fault, Match], Fault | None]:
+        matches = {
+            name: find_match(views, order, speed, len(orders) * pieces) for name, order in orders.items()
+        }
+        return matches, _choose(matches, orders, speed)
+
+    combs = SpeedSearch(signal, rate, shaft, views.ratio[0])
+    speed = combs.best()
+    matches, fault = search(speed)
+    if fault is not None and speed.confirmed:
+        combs.ignore(matches[fault].hz)
+        second = combs.best()
+        if not math.isclose(second.hz, speed.hz, rel_tol=0.002) or (
+            second.confirmed and matches[fault].doubt
+        ):
+            speed = second
+            matches, fault = search(speed)
+    if not speed.confirmed:
+        notes.append(f"the record does not show its speed, so {SPEED_TOLERANCE:.1%} each way was searched")
+
+    basis = fault
+    if "cage" in matches and _significant(matches["cage"]) and fault != "ball":
+        pattern = _cage_pattern(views, matches["cage"])
+        if fault is None:
+            basis = "cage"
+            fault = "ball" if pattern == "bursts" else "cage"
+        elif pattern == "knocks" and matches["cage"].depth > 0.7 * matches[fault].depth:
+            fault = basis = "cage"  # the outer race's frequency is a harmonic of the cage's
+
+    evidence = {name: _evidence(views, name, match, bearing, speed) for name, match in matches.items()}
+    confidence: Confidence | None = None
+    if basis is not None:
+        doubts = _doubts(matches[basis], evidence[basis])
+        if basis in ("outer", "ball") and is_sideband(views, matches[basis], orders["inner"], speed):
+            doubts.append("the lines could be sidebands of a stronger one near the inner race's frequency")
+        if fault != basis:
+            doubts = ["impacts come in bursts once a turn of the cage, as from a ball in the load zone"]
+        confidence = "possible" if doubts else "likely"
+        notes += doubts
+        evidence[basis] = replace(evidence[basis], confidence=confidence)
+    ranked = sorted(matches, key=lambda name: (name == basis, matches[name].score, matches[name].depth))[::-1]
+    return EnvelopeDiagnosis(
+        fault=fault,
+        confidence=confidence,
+        given_rpm=rpm,
+        rpm=60 * speed.hz if speed.confirmed else rpm,
+        bearing=bearing,
+        evidence=tuple(evidence[name] for name in ranked),
+        spectrum=_thinned_spectrum(views, matches[ranked[0]].view),
+        notes=tuple(notes),
+    )
+
+
+def _significant(match: Match) -> bool:
+    return match.score >= -math.log10(POSSIBLE_RATE)
+
+
+def _choose(matches: dict[Fault, Match], orders: dict[Fault, float], speed: Speed) -> Fault | None:
+    """Return the race or ball with the strongest lines. Of two that claim the same lines, the nearer wins."""
+    found = [fault for fault, match in matches.items() if fault != "cage" and _significant(match)]
+    if not found:
+        return None
+    strongest = matches[max(found, key=lambda fault: matches[fault].score)]
+    claimants = [fault for fault in found if math.isclose(matches[fault].hz, strongest.hz, rel_tol=0.005)]
+    return min(claimants, key=lambda fault: abs(orders[fault] * speed.hz - strongest.hz))
+
+
+def _cage_pattern(views: Views, match: Match) -> Literal["knocks", "bursts", "swell"]:
+    """Tell what modulates a band once a turn of the cage, by how alike its power is a moment apart.
+
+    A damaged cage knocks once and is then quiet. A damaged ball strikes many times on its way through the
+    load zone, too irregularly for lines of its own. A swell is plain noise that grows and fades.
+    """
+    envelope = views.envelopes[match.view].astype(np.float64)
+    period = len(envelope) * views.resolution_hz / match.hz
+    near, far = max(1, int(0.03 * period)), max(2, int(0.15 * period))
+    running = np.cumsum(envelope)
+    later = (running[far:] - running[near : near - far]) / (far - near)
+    alike = float(np.mean(envelope[:-far] * later))
+    if alike < 1:
+        return "knocks"
+    # The power of Gaussian noise has a mean square of twice its squared mean, however slowly it swells.
+    return "bursts" if np.mean(envelope**2) > 2.25 * alike else "swell"
+
+
+def _evidence(views: Views, fault: Fault, match: Match, bearing: Bearing, speed: Speed) -> FaultEvidence:
+    # A fault that moves through the load zone is modulated at the rate at which it does so.
+    spacing = {"inner": speed.hz, "ball": bearing.orders["cage"] * speed.hz}.get(fault, 0.0)
+    lines = visible_lines(views, match, spacing)
+    return FaultEvidence(
+        fault=fault,
+        expected_hz=bearing.orders[fault] * speed.hz,
+        found_hz=match.hz,
+        score=match.score,
+        depth=match.depth,
+        confidence=None,
+        harmonics=tuple(line for line in lines if not line.sideband),
+        sidebands=tuple(line for line in lines if line.sideband),
+        view=views.names[match.view],
+    )
+
+
+def _doubts(match: Match, evidence: FaultEvidence) -> list[str]:
+    """Return the reasons why a call is only possible."""
+    doubts = []
+    if match.score < -math.log10(LIKELY_RATE) or not match.deep:
+        doubts.append("the lines are faint")
+    elif len(evidence.harmonics) < LIKELY_HARMONICS:
+        doubts.append(f"fewer than {LIKELY_HARMONICS} harmonics stand out")
+    if match.doubt:
+        doubts.append(f"this record cannot tell {match.hz:.1f} Hz from a harmonic of {match.doubt}")
+    if abs(offset := match.hz / evidence.expected_hz - 1) > SLIP:
+        doubts.append(f"the lines are {offset:+.1%} from where they are expected; check the speed")
+    return doubts
+
+
+def _thinned_spectrum(views: Views, view: int) -> EnvelopeSpectrum:
+    ratio = views.ratio[view]
+    group = -(-len(ratio) // _FIGURE_POINTS)
+    peaks = np.maximum.reduceat(ratio, np.maximum(np.arange(0, len(ratio), group) - group // 2, 0))
+    db = 10 * np.log10(np.maximum(peaks, 0.1))
+    return EnvelopeSpectrum(views.names[view], group * views.step_hz, db.astype(np.float16))

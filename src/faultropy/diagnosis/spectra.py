@@ -1,0 +1,60 @@
+"""Spectra measured against their own local noise, as the speed search and the envelope views need them."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from faultropy._types import Floats
+
+Singles: TypeAlias = NDArray[np.float32]
+Bins: TypeAlias = NDArray[np.complex64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+PADDING = 2  # bins to each step of resolution, so that a line is never far from one
+MAINS_HZ = (50.0, 60.0)
+_MAINS_DRIFT = 0.001
+
+
+def power_of(bins: Bins) -> Singles:
+    """Return the squared magnitudes."""
+    power: Singles = np.abs(bins)
+    return np.square(power, out=power)
+
+
+def taper(length: int, share: float) -> Singles:
+    """Return a Tukey window whose two ramps take up `share` of it; 1 is Hann's."""
+    window = np.ones(length, np.float32)
+    ramp = int(share * length / 2)
+    angles = (np.arange(ramp, dtype=np.float32) + 0.5) * np.float32(np.pi / 2 / max(ramp, 1))
+    window[:ramp] = np.square(np.sin(angles))
+    window[length - ramp :] = window[:ramp][::-1]
+    return window
+
+
+def noise_floor(power: Singles, block: int) -> Singles:
+    """Return the mean power of the noise along the last axis: medians of blocks, joined by straight lines."""
+    *rows, length = power.shape
+    block = min(block, length)
+    count = length // block
+    blocks = np.sort(power[..., : count * block].reshape(*rows, count, block))
+    medians = blocks[..., block // 2] / np.float32(np.log(2))  # noise power is exponential
+    # A median that is low by chance would make lines out of noise, so its neighbours hold it up.
+    around = medians[..., np.clip(np.arange(count)[:, None] + np.arange(-2, 3), 0, count - 1)]
+    medians = np.maximum(medians, np.sort(around)[..., 2]) + np.float32(1e-30)
+
+    floor = np.empty_like(power)
+    first, last = block // 2, block // 2 + (count - 1) * block
+    ramps = np.diff(medians)[..., None] * (np.arange(block, dtype=np.float32) / block)
+    ramps += medians[..., :-1, None]
+    floor[..., :first] = medians[..., :1]
+    floor[..., first:last] = ramps.reshape(*rows, -1)
+    floor[..., last:] = medians[..., -1:]
+    return floor
+
+
+def on_mains(hz: Floats, blur_hz: float) -> Mask:
+    """Return which frequencies cannot be told from a harmonic of either mains frequency."""
+    apart = np.minimum(*(np.abs(hz - mains * np.maximum(np.rint(hz / mains), 1)) for mains in MAINS_HZ))
+    near: Mask = apart <= blur_hz + _MAINS_DRIFT * hz
+    return near

@@ -1,0 +1,97 @@
+"""The true shaft speed, from the comb of its harmonics in the spectrum and in the envelope spectrum."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+from scipy.special import gammaincc
+
+from faultropy._types import Floats
+from faultropy.diagnosis.spectra import PADDING, Singles, noise_floor, on_mains, power_of, taper
+
+SPEED_TOLERANCE = 0.045  # how far the given speed may be from the true one
+_LONGEST = 40
+_COMB_LENGTHS = np.array([3, 6, 12, 24, _LONGEST])  # some machines show a few harmonics, others dozens
+_FALSE_LOCK_RATE = 1e-3
+_PEAK_GAP = 0.003
+_RIVAL_SHARE = 0.6  # a speed with this share of the best one's evidence is not ruled out
+
+
+@dataclass(frozen=True)
+class Speed:
+    """The shaft's frequency as far as a record shows it."""
+
+    hz: float
+    peak: tuple[float, float]  # the range of the best comb's peak, which speed wander widens
+    span: tuple[float, float]  # the range of that and its rivals
+    confirmed: bool
+
+
+class SpeedSearch:
+    """Combs of harmonics for every speed near `given_hz`.
+
+    `envelope_ratio` is the signal's envelope spectrum over its noise, with `PADDING`.
+    """
+
+    def __init__(self, signal: Singles, rate: float, given_hz: float, envelope_ratio: Singles) -> None:
+        self._step = step = rate / len(signal) / PADDING
+        power = power_of(fft.rfft(signal * taper(len(signal), 1), PADDING * len(signal)))
+        power = power[: int((_LONGEST + 3) * given_hz / step)]
+        ratio = power / noise_floor(power, max(64, int(given_hz / step)))
+        self._spectra = [_surprise(spectrum, step) for spectrum in (ratio, envelope_ratio)]
+
+        reach = int(SPEED_TOLERANCE * given_hz / step * _LONGEST)
+        self._speeds = given_hz + np.arange(-reach, reach + 1) * step / _LONGEST
+        self._teeth = np.rint(np.arange(1, _LONGEST + 1)[:, None] * (self._speeds / step)).astype(np.intp)
+
+    def ignore(self, hz: float) -> None:
+        """Take no notice of the harmonics of `hz`: a comb can lock on every other harmonic of a fault."""
+        for surprise in self._spectra:
+            centres = np.rint(np.arange(hz / self._step, len(surprise), hz / self._step)).astype(np.intp)
+            lines = np.clip(centres[:, None] + np.arange(-PADDING - 1, PADDING + 2), 0, len(surprise) - 1)
+            surprise[lines] = np.minimum(surprise[lines], 1)
+
+    def best(self) -> Speed:
+        """Return the speed whose comb fits best, or the given one if no comb stands out from chance."""
+        speeds = self._speeds
+        sums, terms = np.zeros((len(_COMB_LENGTHS), len(speeds))), np.zeros(len(_COMB_LENGTHS))
+        for surprise in self._spectra:
+            usable = np.minimum(_COMB_LENGTHS, np.count_nonzero(self._teeth[:, -1] < len(surprise)))
+            values = surprise.take(self._teeth[: usable[-1]])
+            sums += [values[:count].sum(axis=0) for count in usable]
+            terms += usable
+
+        # By chance each surprise is exponential, so that a comb's sum has a gamma distribution.
+        chances = gammaincc(terms, sums.max(axis=1))
+        comb = int(chances.argmin())
+        places = max(1.0, len(speeds) * _COMB_LENGTHS[comb] / _LONGEST) * len(_COMB_LENGTHS)
+        if chances[comb] * places > _FALSE_LOCK_RATE:
+            return Speed(_middle(speeds), _ends(speeds), _ends(speeds), confirmed=False)
+        excess = sums[comb] - terms[comb]
+        plausible = speeds[excess >= _RIVAL_SHARE * excess.max()]
+        hz = _middle(speeds[excess == excess.max()])
+        # A wandering speed splits the peak, so small gaps do not end it.
+        runs = np.split(plausible, np.flatnonzero(np.diff(plausible) > _PEAK_GAP * hz) + 1)
+        peak = next(run for run in runs if run[-1] >= hz)
+        return Speed(hz, _ends(peak), _ends(plausible), confirmed=True)
+
+
+def _ends(speeds: Floats) -> tuple[float, float]:
+    return float(speeds[0]), float(speeds[-1])
+
+
+def _middle(speeds: Floats) -> float:
+    return float(speeds[len(speeds) // 2])
+
+
+def _surprise(ratio: Singles, step: float) -> Singles:
+    """Return minus the logarithm of the share of bins that are as high as each.
+
+    Ranks, unlike heights, let no single strong line decide, and discount a spectrum that is full of lines.
+    """
+    surprise = np.empty_like(ratio)
+    surprise[np.argsort(ratio)] = -np.log(np.arange(len(ratio), 0, -1, dtype=np.float32) / len(ratio))
+    # Mains hum is a comb too, and lies just above an induction motor's. It gets no more than the mean.
+    (high,) = np.nonzero(surprise > 1)
+    surprise[high[on_mains(high * step, 1.5 * step)]] = 1
+    return surprise
