@@ -1,0 +1,248 @@
+"""`evaluate`: compare methods on the same splits, with nothing fitted on test data."""
+
+import numbers
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from faultropy._arguments import one_of, thread_count, whole
+from faultropy.batch import Progress, Runner, explain
+from faultropy.errors import InputError
+from faultropy.evaluation import splits
+from faultropy.evaluation.dataset import Dataset, from_arrays, listed
+from faultropy.evaluation.loading import Loaded, from_files
+from faultropy.evaluation.methods import Method, list_methods
+from faultropy.evaluation.results import Evaluation, Failure, Score, SplitSummary
+from faultropy.evaluation.trials import Workbench, add_noise
+
+RANDOM_REPEATS = 10
+WIDEST_SNR = 200
+
+
+def evaluate(
+    data: Any,
+    labels: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    *,
+    methods: Any = None,
+    features: Any = None,
+    reducers: Any = None,
+    classifiers: Any = None,
+    split: str = "recordings",
+    hold_out: str | None = None,
+    train_on: str | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    train_windows: int | None = None,
+    snr: float | Sequence[float | None] | None = None,
+    noise_in: str = "both",
+    shuffle_labels: bool = False,
+    seed: int = 0,
+    columns: Mapping[str, ArrayLike] | None = None,
+    label: str = "label",
+    exclude: str | Sequence[str] = (),
+    window: int | None = None,
+    overlap: float = 0.0,
+    max_windows: int | None = None,
+    rate: float | None = None,
+    channel: str | int | None = None,
+    resample_to: float | None = None,
+    workers: int = 1,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Train and test methods on the same splits of labelled recordings.
+
+    By default no recording, and no copy of one, is on both sides of a split. A class with only one
+    recording is split in time, and the result says that its figures are optimistic.
+
+    Parameters
+    ----------
+    data : path, list of paths, or array
+        A manifest, or a folder with a subfolder a label. With `labels`: windows in rows, in order of time.
+    labels, groups : array-like, optional
+        Each window's class, and the recording that it comes from. Without `groups`, each class counts
+        as one recording.
+    methods : optional
+        Whole methods, from windows to labels: a name of `pipeline`, an estimator, ``"module:name"``, or a
+        list or a dict by name of those. The default is ``"default"``.
+    features, reducers, classifiers : optional
+        Parts, in the same forms; every combination is tried. ``"none"`` leaves a step out, and a part
+        that is not given is the default method's. Features that learn nothing in `fit` are computed
+        once; all else is fitted within each split.
+    split : {"recordings", "windows"}
+        ``"windows"`` draws training windows at random from the recordings that are also tested, as many
+        papers do: `train_windows` of each class, or 40%.
+    hold_out, train_on : str, optional
+        A column. Each of its values in turn is the test side (`hold_out`) or the training side
+        (`train_on`). ``"load=0,1"`` makes one split with those values.
+    folds : int, optional
+        Folds of the default split: 5, or as many as every class can fill.
+    repeats : int, optional
+        How often the splits are drawn: once, or 10 times for ``split="windows"``.
+    train_windows : int, optional
+        Train on at most this many windows of each class, drawn at random.
+    snr : float or list, optional
+        Add white noise at each of these signal-to-noise ratios, in dB. None or infinity adds none.
+    noise_in : {"both", "test"}
+        Which sides get the noise.
+    shuffle_labels : bool
+        Shuffle the windows' labels first, as a control: every method should then score at chance.
+    seed : int
+        Fixes the splits, the noise, and each estimator's `random_state` that is None.
+    columns : dict, optional
+        For an array: more values for each window, by name, for `hold_out` and `train_on`.
+    label : str
+        The manifest column that holds the classes.
+    exclude : str or list of str
+        Leave out recordings by a column, as in ``"fault=normal"``.
+    window, overlap : int, float
+        Samples in a window (2048), and the share of them that the next window repeats.
+    max_windows : int, optional
+        Use only the first windows of each recording.
+    rate, channel : optional
+        The sampling rate and channel of every file, overriding the manifest.
+    resample_to : float, optional
+        The rate that recordings are brought to; by default the lowest among them.
+    workers : int
+        Cores for reading and for the library's features; -1 for all cores.
+    progress : callable, optional
+        Called as ``progress(label, done, total)``.
+
+    Returns
+    -------
+    Evaluation
+        A score for each method and noise level. Files and methods that failed are in its `failures`.
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).standard_normal((40, 512))
+    >>> windows = np.vstack([noise[:20], noise[20:].cumsum(axis=1)])
+    >>> labels, groups = np.repeat(["white", "brown"], 20), np.arange(40) // 10
+    >>> result = evaluate(windows, labels, groups, features="spectrum", reducers="none", classifiers="knn")
+    >>> result.protocol, result.scores[0].by_window.mean
+    ('2 folds by recording', 100.0)
+    """
+    seed = whole("seed", seed, 0, 2**32 - 1)
+    one_of("split", split, ("recordings", "windows"))
+    one_of("noise_in", noise_in, ("both", "test"))
+    ways = {"split='windows'": split == "windows", "hold_out": hold_out, "train_on": train_on, "folds": folds}
+    if len(asked := [name for name, value in ways.items() if value]) > 1:
+        raise InputError(f"{' and '.join(asked)} are different ways to split; choose one")
+    folds = None if folds is None else whole("folds", folds, 2, splits.MOST_SPLITS)
+    train_windows = None if train_windows is None else whole("train_windows", train_windows)
+    if repeats is None:
+        repeats = RANDOM_REPEATS if split == "windows" else 1
+    repeats = whole("repeats", repeats, 1, splits.MOST_SPLITS)
+    levels = _noise_levels(snr)
+    chosen = list_methods(methods, features, reducers, classifiers, seed)
+    runner = Runner(workers=workers, progress=progress)
+
+    reading: dict[str, Any] = {
+        "label": label,
+        "exclude": [exclude] if isinstance(exclude, str) else list(exclude),
+        "window": window,
+        "overlap": overlap,
+        "max_windows": max_windows,
+        "rate": rate,
+        "channel": channel,
+        "resample_to": resample_to,
+    }
+    loaded = _load(data, labels, groups, columns, runner, reading)
+    dataset = loaded.data
+    rng = np.random.default_rng(seed)
+    if hold_out or train_on:
+        plan = splits.by_column(dataset, hold_out or train_on or "", train_on=not hold_out, repeats=repeats)
+    elif split == "windows":
+        plan = splits.by_window(dataset, train_windows, repeats, rng)
+    else:
+        plan = splits.by_recording(dataset, folds, repeats, rng)
+    plan = splits.finish(plan, dataset, train_windows, rng, whole_recordings=bool(hold_out or train_on))
+    notes = [*loaded.notes, *plan.notes]
+    if shuffle_labels:
+        dataset = replace(dataset, labels=rng.permutation(dataset.labels))
+        notes.append("The labels were shuffled, so every method should score at chance.")
+
+    scores, failures = _score(dataset, chosen, plan, levels, noise_in, seed, thread_count(workers), progress)
+    return Evaluation(
+        protocol=plan.protocol,
+        optimistic=plan.optimistic,
+        classes=dataset.classes,
+        scores=tuple(scores),
+        splits=tuple(
+            SplitSummary(
+                s.name, len(s.train), len(s.test), dataset.names_of(s.train), dataset.names_of(s.test)
+            )
+            for s in plan.splits
+        ),
+        notes=tuple(notes),
+        failures=(*loaded.failures, *failures),
+        settings={
+            "recordings": len(dataset.names),
+            "windows": len(dataset.windows),
+            "window": dataset.windows.shape[-1],
+            **loaded.settings,
+            "train_windows": train_windows,
+            "repeats": repeats,
+            "noise_in": noise_in,
+            "seed": seed,
+        },
+    )
+
+
+def _noise_levels(snr: Any) -> list[float | None]:
+    levels: list[float | None] = []
+    for level in np.ravel(np.asarray(snr, dtype=object)):
+        if level is None or level == np.inf:
+            levels.append(None)
+        elif isinstance(level, numbers.Real) and abs(float(level)) <= WIDEST_SNR:
+            levels.append(float(level))
+        else:
+            raise InputError(
+                f"snr must be from -{WIDEST_SNR} to {WIDEST_SNR} dB, or inf for none, not {level!r}"
+            )
+    return list(dict.fromkeys(levels)) or [None]
+
+
+def _load(
+    data: Any, labels: Any, groups: Any, columns: Any, runner: Runner, reading: dict[str, Any]
+) -> Loaded:
+    if labels is None:
+        if groups is not None or columns is not None or hasattr(data, "shape"):
+            raise InputError("an array of windows needs labels; files take labels and groups from a manifest")
+        return from_files(data, runner, **reading)
+    if isinstance(data, str | os.PathLike):
+        raise InputError(
+            "labels are for an array of windows; for files, choose a manifest column with label="
+        )
+    if unused := [name for name, value in reading.items() if value not in (None, "label", [], 0.0)]:
+        raise InputError(f"{listed(unused)}: only for files, not for windows that are already cut")
+    return Loaded(from_arrays(data, labels, groups, columns or {}), [], [], {})
+
+
+def _score(
+    data: Dataset,
+    methods: list[Method],
+    plan: splits.Plan,
+    levels: list[float | None],
+    noise_in: str,
+    seed: int,
+    workers: int,
+    progress: Progress | None,
+) -> tuple[list[Score], list[Failure]]:
+    scores, errors = [], {}
+    for level in levels:
+        tested = data.windows if level is None else add_noise(data.windows, level, seed)
+        bench = Workbench(data, tested if noise_in == "both" else data.windows, tested, workers)
+        for trial in bench.run(methods, plan.splits, progress):
+            if trial.error is None:
+                scores.append(trial.score(data.classes, level))
+            else:
+                errors[trial.method.name + ("" if level is None else f" at {level:g} dB")] = trial.error
+    failures = [Failure(name, explain(error)) for name, error in errors.items()]
+    if not scores:
+        raise InputError(f"{failures[0].name} failed: {failures[0].reason}") from errors[failures[0].name]
+    return scores, failures

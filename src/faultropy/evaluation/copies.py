@@ -1,0 +1,57 @@
+"""Finding the samples that windows share, whatever their files are called."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from faultropy._types import Floats, Integers
+
+SKETCH_LENGTH = 64
+# Sketches of unit length this close agree to 60 dB: a copy saved with fewer digits does, a new capture not.
+SKETCH_TOLERANCE = 1e-3
+MOST_TWINS = 8
+# Two rows overlap if this many samples agree, or all that are left of the first row and at least four.
+MATCHED_SAMPLES, SHORTEST_OVERLAP = 16, 4
+
+
+def linked(count: int, first: Integers, second: Integers) -> Integers:
+    """Number `count` items so that those joined by any chain of pairs get the same number."""
+    graph = coo_array((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.intp)
+
+
+def find_twins(windows: Floats) -> Integers:
+    """Give the same number to windows that hold the same stretch of signal.
+
+    Each window is known by the shape around its highest sample, which survives a change of unit,
+    offset or precision. A copy that was cut at another place still shares its highest peaks.
+    """
+    count, length = windows.shape
+    if length < SKETCH_LENGTH:
+        return np.unique(windows, axis=0, return_inverse=True)[1]
+    starts = np.clip(windows.argmax(axis=1) - SKETCH_LENGTH // 2, 0, length - SKETCH_LENGTH)
+    sketches = np.take_along_axis(windows, starts[:, None] + np.arange(SKETCH_LENGTH), axis=1)
+    # A step or a lone spike looks the same in any recording.
+    telling = np.flatnonzero(np.count_nonzero(np.diff(sketches), axis=1) >= SKETCH_LENGTH // 4)
+    sketches = sketches[telling]
+    sketches -= sketches.mean(axis=1, keepdims=True)
+    sketches /= np.linalg.norm(sketches, axis=1, keepdims=True)
+    _, found = KDTree(sketches).query(sketches, k=MOST_TWINS, distance_upper_bound=SKETCH_TOLERANCE)
+    neighbours = np.asarray(found)
+    rows, ranks = np.nonzero(neighbours < len(sketches))
+    return linked(count, telling[rows], telling[neighbours[rows, ranks]])
+
+
+def find_starts(windows: Floats) -> Integers:
+    """Place rows on one time axis: a row that begins inside the row before it overlaps it there."""
+    count, length = windows.shape
+    steps = np.full(count, length, dtype=np.intp)
+    if length > MATCHED_SAMPLES:
+        rows, offsets = np.nonzero(windows[:-1, : length - SHORTEST_OVERLAP + 1] == windows[1:, :1])
+        for sample in range(1, MATCHED_SAMPLES):
+            place = np.minimum(sample, length - 1 - offsets)
+            same = windows[rows, offsets + place] == windows[rows + 1, place]
+            rows, offsets = rows[same], offsets[same]
+        np.minimum.at(steps, rows + 1, offsets)
+    return np.cumsum(steps)

@@ -1,0 +1,160 @@
+"""Labelled windows with their origins, from files or from arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from faultropy._types import Floats, Integers
+from faultropy.errors import InputError
+from faultropy.evaluation.copies import find_starts, find_twins, linked
+from faultropy.features.specs import as_windows
+
+MOST_CLASSES = 1000
+# A list of values in a message stops here.
+MOST_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Windows in rows, and for each row what a split must know of it.
+
+    Attributes
+    ----------
+    labels, recordings : ndarray
+        Positions in `classes` and in `names`.
+    sources : ndarray
+        Recordings that share samples, or are channels of one file, have the same number.
+    twins : ndarray
+        Windows that hold the same stretch of signal have the same number.
+    starts : ndarray
+        Each window's first sample, on an axis along which all recordings follow one another.
+    columns : dict
+        Text for each window, by the column's name.
+    """
+
+    windows: Floats
+    classes: tuple[str, ...]
+    labels: Integers
+    names: tuple[str, ...]
+    recordings: Integers
+    sources: Integers
+    twins: Integers
+    starts: Integers
+    columns: Mapping[str, NDArray[Any]]
+
+    def column(self, name: str) -> NDArray[Any]:
+        """Return a column that has a value for every window."""
+        values = self.columns[find_column(name, self.columns)]
+        if len(blank := np.flatnonzero(values == "")):
+            raise InputError(f"the column {name!r} is empty for {listed(self.names_of(blank))}")
+        return values
+
+    def take(self, rows: Integers) -> Self:
+        """Return the dataset of these windows."""
+        arrays: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        return replace(self, **arrays, columns={name: values[rows] for name, values in self.columns.items()})
+
+    def names_of(self, rows: Integers) -> tuple[str, ...]:
+        """Return the names of the recordings that these windows come from."""
+        return tuple(self.names[number] for number in np.unique(self.recordings[rows]))
+
+
+def assemble(
+    windows: Floats,
+    labels: NDArray[Any],
+    names: Sequence[str],
+    recordings: Integers,
+    files: Integers,
+    starts: Integers,
+    columns: Mapping[str, NDArray[Any]],
+) -> Dataset:
+    """Number the classes and find the copies. `files` has a number for each recording."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(f"an evaluation needs at least two classes, and every window is {str(classes[0])!r}")
+    if len(classes) > MOST_CLASSES:
+        raise InputError(f"there are {len(classes):,} different labels, and the limit is {MOST_CLASSES:,}")
+    twins = find_twins(_first_channel(windows))
+    # Files and stretches of signal are the two kinds of node, and each window joins one of each.
+    file_count = int(files.max()) + 1
+    sources = linked(file_count + len(twins), files[recordings], file_count + twins)[files[recordings]]
+    return Dataset(
+        windows, tuple(map(str, classes)), codes, tuple(names), recordings, sources, twins, starts, columns
+    )
+
+
+def from_arrays(
+    windows: ArrayLike, labels: ArrayLike, groups: ArrayLike | None, columns: Mapping[str, ArrayLike]
+) -> Dataset:
+    """Take rows as windows in order of time. Without `groups`, each class counts as one recording."""
+    rows = as_windows(windows).astype(np.float64, copy=False)
+    if len(bad := np.flatnonzero(~np.isfinite(rows).reshape(len(rows), -1).all(axis=1))):
+        raise InputError(f"windows hold NaN or infinite samples; leave out rows {listed(bad.tolist())}")
+    labels = _one_a_window("labels", labels, len(rows))
+    groups = labels if groups is None else _one_a_window("groups", groups, len(rows))
+    names, recordings = np.unique(groups, return_inverse=True)
+    texts = {name: _one_a_window(name, values, len(rows)).astype(str) for name, values in columns.items()}
+    order = np.argsort(recordings, kind="stable")
+    starts = np.empty(len(rows), dtype=np.intp)
+    starts[order] = find_starts(_first_channel(rows)[order])
+    return assemble(
+        rows,
+        labels,
+        [str(name) for name in names],
+        recordings,
+        np.arange(len(names)),
+        starts,
+        {"group": groups.astype(str), **texts},
+    )
+
+
+def _first_channel(windows: Floats) -> Floats:
+    return windows if windows.ndim == 2 else windows[:, 0]
+
+
+def _one_a_window(name: str, values: ArrayLike, count: int) -> NDArray[Any]:
+    array = np.asarray(values)
+    if array.shape != (count,):
+        raise InputError(
+            f"{name} must have one value for each of the {count} windows, not shape {array.shape}"
+        )
+    text = array.astype(str)
+    if array.dtype.kind in "fO" and np.isin(text, ["nan", "None", "<NA>"]).any():
+        raise InputError(f"{name} has missing values; leave those windows out")
+    return text if array.dtype.kind == "O" else array
+
+
+def parse_selection(text: Any) -> tuple[str, list[str]]:
+    """Split ``"load=0,1"`` into the column and its values; ``"load"`` alone has none."""
+    if not isinstance(text, str):
+        raise InputError(f"name a column as text, such as 'load' or 'load=0,1', not {text!r}")
+    column, _, values = text.partition("=")
+    return column.strip(), [value.strip() for value in values.split(",") if value.strip()]
+
+
+def find_column(name: str, columns: Mapping[str, Any]) -> str:
+    """Return the column's name as `columns` spells it."""
+    for known in columns:
+        if known.casefold() == str(name).casefold():
+            return known
+    raise InputError(f"there is no column {name!r}; the columns are {', '.join(columns)}")
+
+
+def matching(column: str, values: NDArray[Any], wanted: Sequence[str]) -> NDArray[np.bool_]:
+    """Mark the `values` that are `wanted`, each of which must occur."""
+    present = list(dict.fromkeys(values.tolist()))
+    for value in wanted:
+        if value not in present:
+            raise InputError(f"nothing has {column} = {value}; its values are {listed(present)}")
+    return np.isin(values, wanted)
+
+
+def listed(items: Sequence[Any]) -> str:
+    """Join items for a message, cutting a long list short."""
+    rest = f" and {len(items) - MOST_LISTED} more" if len(items) > MOST_LISTED else ""
+    return ", ".join(map(str, items[:MOST_LISTED])) + rest
