@@ -1,20 +1,75 @@
 """The spectrum of a window, in bands."""
 
+from functools import lru_cache
+from typing import Any, TypeAlias
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
+from scipy import fft
 
-from faultropy._types import Floats
+from faultropy._arguments import whole
+from faultropy._types import Floats, Integers
+from faultropy.errors import InputError
+from faultropy.features.chunks import Singles, map_chunks
+
+Spectra: TypeAlias = NDArray[np.complex64]
+
+# Powers are kept above -80 dB of their mean, so that an empty band measures no rounding error.
+_FLOOR = 1e-8
+_SILENCE = 1e-25
 
 
-def band_spectrum(x: ArrayLike, bands: int, *, workers: int = 1) -> Floats:
-    """Return the logarithm of each band's share of the power."""
-    x = np.asarray(x, dtype=float)
-    power = np.abs(np.fft.rfft(x)[..., 1:]) ** 2
-    power = np.add.reduceat(power, np.arange(bands) * power.shape[-1] // bands, axis=-1)
-    shares: Floats = np.log(power / (power.sum(axis=-1, keepdims=True) + 1e-300) + 1e-12)
-    return shares
+def band_spectrum(windows: NDArray[Any], bands: int, *, workers: int = 1) -> Floats:
+    """Return the logarithm of each band's share of the power, along the last axis of `windows`."""
+    if windows.shape[-1] < 2 * whole("bands", bands):
+        raise InputError(
+            f"{bands} bands need windows of at least {2 * bands} samples, not {windows.shape[-1]} "
+            f"(n_features={windows.shape[-1]}); use longer windows or fewer bands"
+        )
+    return map_chunks(lambda rows: log_band_shares(spectrum(rows), bands), windows, workers)
 
 
 def band_names(bands: int) -> list[str]:
-    """Name the results of `band_spectrum`."""
-    return [f"band{band + 1}of{bands}" for band in range(bands)]
+    """Name the results of `band_spectrum`, from the lowest band up."""
+    return [f"spectrum_band{band}" for band in range(bands)]
+
+
+def spectrum(rows: Singles) -> Spectra:
+    """Return the Fourier coefficients of tapered rows, without the one at 0 Hz."""
+    return fft.rfft(rows * _tukey_taper(rows.shape[-1]), overwrite_x=True)[:, 1:]
+
+
+def log_band_shares(spectra: Spectra, bands: int) -> Singles:
+    """Return the log share of the power in each of `bands` equally wide bands."""
+    edges = np.arange(bands + 1) * spectra.shape[-1] // bands
+    density = floored(band_means(power(spectra), edges))
+    shares: Singles = np.log(density / density.sum(axis=-1, keepdims=True))
+    return shares
+
+
+def band_means(powers: Singles, edges: Integers) -> Singles:
+    """Return the mean of each row between one edge and the next; the last edge is the rows' length."""
+    means: Singles = np.add.reduceat(powers, edges[:-1], axis=-1) / np.diff(edges).astype(np.float32)
+    return means
+
+
+def power(spectra: Spectra) -> Singles:
+    """Return the squared magnitudes."""
+    magnitudes: Singles = np.abs(spectra)
+    magnitudes *= magnitudes
+    return magnitudes
+
+
+def floored(powers: Singles) -> Singles:
+    """Lift each window's powers off zero, in place, so that they have a logarithm."""
+    powers += _FLOOR * powers.mean(axis=tuple(range(1, powers.ndim)), keepdims=True) + _SILENCE
+    return powers
+
+
+@lru_cache(maxsize=4)
+def _tukey_taper(length: int) -> Singles:
+    """Fade 2.5% at each end: that stops the jump between the ends from leaking, and wastes few impacts."""
+    position = (np.arange(length) + 0.5) / length
+    ramp = np.minimum(np.minimum(position, 1 - position) / 0.025, 1)
+    taper: Singles = (np.sin(np.pi / 2 * ramp) ** 2).astype(np.float32)
+    return taper

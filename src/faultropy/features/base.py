@@ -64,7 +64,7 @@ class WindowTransformer(TransformerMixin, BaseEstimator, metaclass=ABCMeta):  # 
         """Return the features' names. After a fit on channels, each starts with ``channel0_`` and so on."""
         _check_feature_names_in(self, input_features, generate_names=False)
         names = self.spec().names()
-        shape = getattr(self, "window_shape_", ())
+        shape: tuple[int, ...] = getattr(self, "window_shape_", ())
         if len(shape) == 2:
             names = [f"channel{channel}_{name}" for channel in range(shape[0]) for name in names]
         return np.asarray(names, dtype=object)

@@ -25,6 +25,7 @@ _KINDS = {
     "multiscale": _Kind("entropy.schemes:multiscale_entropy", "features.names:multiscale_names"),
     "hierarchical": _Kind("entropy.schemes:hierarchical_entropy", "features.names:hierarchical_names"),
     "spectrum": _Kind("features.bands:band_spectrum", "features.bands:band_names"),
+    "signature": _Kind("features.signature:signature", "features.signature:signature_names"),
 }
 _NOT_SETTINGS = ("axis", "nan_policy", "workers")
 
@@ -35,7 +36,7 @@ class FeatureSpec:
 
     Parameters
     ----------
-    kind : {"multiscale", "hierarchical", "spectrum"}
+    kind : {"multiscale", "hierarchical", "spectrum", "signature"}
         Which function computes the features.
     options : dict
         That function's keywords: numbers, text, booleans, None or lists of numbers.
@@ -44,7 +45,7 @@ class FeatureSpec:
     --------
     >>> spec = FeatureSpec("spectrum", {"bands": 2})
     >>> spec.names()
-    ['band1of2', 'band2of2']
+    ['spectrum_band0', 'spectrum_band1']
     >>> FeatureSpec.from_dict(spec.to_dict()) == spec
     True
     """

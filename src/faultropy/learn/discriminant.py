@@ -36,25 +36,28 @@ class Discriminant:
     axes: Floats
 
     @classmethod
-    def fit(cls, features: Floats, classes: Integers, *, shrinkage: float) -> Self:
+    def fit(cls, features: Floats, classes: Integers, *, shrinkage: float, drift: float = 0.0) -> Self:
         """Fit to rows of `features`, whose `classes` are numbered from 0 with none left out.
 
-        `shrinkage`, from 0 to 1, draws the correlations within classes towards zero.
+        `shrinkage`, from 0 to 1, draws the correlations within classes towards zero. `drift` adds that share
+        of each feature's variance between classes to its variance within them.
         """
         if positive("shrinkage", shrinkage, or_zero=True) > 1:
             raise InputError(f"shrinkage must be from 0 to 1, not {shrinkage!r}")
         means = class_means(features, classes)
+        centre = means.mean(axis=0)
         residuals = features - means[classes]
         within = residuals.T @ residuals / max(len(features) - len(means), 1)
-        spread = np.sqrt(np.diag(within))
-        spread[spread == 0] = 1
-        correlation = within / np.outer(spread, spread)
-        variances, directions = np.linalg.eigh(
-            (1 - shrinkage) * correlation + shrinkage * np.eye(len(spread))
-        )
-        kept = variances > _NEGLIGIBLE * variances[-1]
-        whitening = directions[:, kept] / np.sqrt(variances[kept]) / spread[:, np.newaxis]
-        centre = means.mean(axis=0)
+        between = means.var(axis=0)
+        variances = np.diag(within) + positive("drift", drift, or_zero=True) * between
+        # Where no class varies, as with one row each, the classes' own spread gives a feature its scale.
+        rounding = (_NEGLIGIBLE * np.abs(means).max(axis=0)) ** 2
+        spread = np.sqrt(np.select([variances > rounding, between > rounding], [variances, between], 1))
+        correlation = (1 - shrinkage) * within / np.outer(spread, spread)
+        np.fill_diagonal(correlation, 1)
+        strengths, directions = np.linalg.eigh(correlation)
+        kept = strengths > _NEGLIGIBLE * strengths[-1]
+        whitening = directions[:, kept] / np.sqrt(strengths[kept]) / spread[:, np.newaxis]
         return cls(centre, whitening, _span((means - centre) @ whitening))
 
     def whiten(self, features: Floats) -> Floats:

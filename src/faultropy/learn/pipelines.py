@@ -32,8 +32,8 @@ def _hfe_ls_isvmbt() -> Pipeline:
 
     return _chain(
         HierarchicalEntropy("fuzzy", levels=3, m=2, delay=1, r=0.15),
-        LaplacianScoreSelector(4),
-        SVMTreeClassifier(),
+        LaplacianScoreSelector(n_features=4),
+        SVMTreeClassifier(order="both"),
     )
 
 
@@ -45,5 +45,25 @@ METHODS = {"default": _default, "mpe-lda-hmdsof": _mpe_lda_hmdsof, "hfe-ls-isvmb
 
 
 def pipeline(name: str = "default") -> Pipeline:
-    """Return a named method as an unfitted scikit-learn pipeline: windows in, labels out."""
+    """Return a named method as an unfitted scikit-learn pipeline: windows in, labels out.
+
+    Its steps are ``"features"``, ``"reduce"`` and ``"classify"``. It takes windows of one length and one
+    sampling rate, in an array of shape (windows, samples) or (windows, channels, samples).
+
+    Parameters
+    ----------
+    name : {"default", "mpe-lda-hmdsof", "hfe-ls-isvmbt"}
+        - ``"default"``: spectra, entropies and envelope statistics, then shrinkage LDA and HMDSOF. It holds
+          up best at loads and speeds that it was not trained on.
+        - ``"mpe-lda-hmdsof"``: permutation entropy (m = 6) at 32 scales, then LDA and HMDSOF (g = 3).
+        - ``"hfe-ls-isvmbt"``: fuzzy entropy of 8 Haar nodes, the best 4 by Laplacian score, and an SVM tree.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> noise = np.random.default_rng(0).normal(size=(12, 2048))
+    >>> windows = np.vstack([noise[:5], noise[5:10].cumsum(axis=1)])
+    >>> pipeline("default").fit(windows, ["hiss"] * 5 + ["rumble"] * 5).predict(noise[10:]).tolist()
+    ['hiss', 'hiss']
+    """
     return METHODS[one_of("the method", name, METHODS)]()

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from faultropy._types import Floats
 from faultropy.learn.discriminant import Discriminant
+from faultropy.learn.validation import checked_rows, labelled_rows
 
 
 class ShrinkageLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -22,6 +21,10 @@ class ShrinkageLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     ----------
     shrinkage : float, default 0
         From 0 to 1: how far the within-class covariance is drawn towards a diagonal one. 0 is plain LDA.
+    drift : float, default 0
+        The share of each feature's variance between classes that is added to its variance within them.
+        A feature that differs much between states of a machine also moves with its load and speed, by more
+        than one recording shows. This keeps any one such feature from deciding alone.
 
     Attributes
     ----------
@@ -31,22 +34,22 @@ class ShrinkageLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         The fitted map, as plain arrays.
     """
 
-    def __init__(self, shrinkage: float = 0.0) -> None:
+    def __init__(self, shrinkage: float = 0.0, drift: float = 0.0) -> None:
         self.shrinkage = shrinkage
+        self.drift = drift
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the axes that best separate the classes `y` of the rows `X`."""
-        features, labels = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(labels)
+        features, labels = labelled_rows(self, X, y)
         self.classes_, classes = np.unique(labels, return_inverse=True)
-        self.discriminant_ = Discriminant.fit(features, classes, shrinkage=self.shrinkage)
+        self.discriminant_ = Discriminant.fit(features, classes, shrinkage=self.shrinkage, drift=self.drift)
         self._n_features_out = self.discriminant_.axes.shape[1]
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
         """Return the rows' coordinates on the discriminant axes."""
-        check_is_fitted(self)
-        return self.discriminant_.project(validate_data(self, X, dtype=np.float64, reset=False))
+        rows = checked_rows(self, X)
+        return self.discriminant_.project(rows)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

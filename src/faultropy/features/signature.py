@@ -1,0 +1,145 @@
+"""The default method's features: where a window's energy lies, and how it is ordered in time.
+
+A change of speed moves a bearing's fault frequencies but not the resonances that its impacts ring. So each
+part describes fixed bands, and none looks for a line at a given frequency.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy import fft
+
+from faultropy._arguments import whole
+from faultropy._types import Floats
+from faultropy.entropy.schemes import hierarchical_entropy
+from faultropy.errors import InputError
+from faultropy.features.bands import (
+    Spectra,
+    band_means,
+    band_names,
+    floored,
+    log_band_shares,
+    power,
+    spectrum,
+)
+from faultropy.features.chunks import Singles, map_chunks
+from faultropy.features.names import hierarchical_names
+
+# Saved models depend on these and on the arithmetic below. To change either, add a kind in specs.py.
+_COUPLED_BANDS = 8
+_RHYTHM_BANDS = 8
+_DECAY_LAGS = (2, 4, 8, 16, 32, 64)  # in samples
+_LEAST_SAMPLES = 256
+# With an odd number of classes no boundary lies at the mean, where a quantised signal has many ties.
+_DISPERSION: dict[str, Any] = {"m": 2, "delay": 1, "classes": 5, "normalize": False}
+_STEADY = 1e-2  # keeps the logarithms finite for a pure tone, which has no variation in time
+
+
+def signature(windows: NDArray[Any], bands: int, frame: int, levels: int, *, workers: int = 1) -> Floats:
+    """Return the features that `signature_names` lists, along the last axis of `windows`."""
+    whole("levels", levels, most=7)
+    least = max(2 * whole("bands", bands), 2 * whole("frame", frame, least=4), _LEAST_SAMPLES)
+    if windows.shape[-1] < least:
+        raise InputError(
+            f"the default features need windows of at least {least} samples, not {windows.shape[-1]}; "
+            "cut longer windows"
+        )
+
+    def features(rows: Singles) -> Singles:
+        spectra = spectrum(rows)
+        frames = _spectrogram(rows, frame)
+        log_frames = np.log(frames)
+        envelope = _envelopes(spectra, 1)[:, 0]
+        parts: list[NDArray[Any]] = [
+            _centred(log_band_shares(spectra, bands)),
+            _centred(log_frames.mean(axis=1)),  # the background: a mean of logarithms ignores impacts
+            _temporal_entropy_deficit(frames, log_frames),
+            _node_dispersion(rows, levels),
+            _coupling(_envelopes(spectra, _COUPLED_BANDS)),
+            _rhythm(envelope),
+            _decay(envelope),
+        ]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
+
+    return map_chunks(features, windows, workers)
+
+
+def signature_names(bands: int, frame: int, levels: int) -> list[str]:
+    """Name the results of `signature`. The first word of a name is its part."""
+    return [
+        *band_names(bands),
+        *(f"background_band{band}" for band in range(frame // 2)),
+        *(f"temporal_entropy_band{band}" for band in range(frame // 2)),
+        *hierarchical_names("dispersion", levels, nodes="all"),
+        *(f"envelope_coupling{a}_{b}" for a, b in zip(*np.triu_indices(_COUPLED_BANDS, 1), strict=True)),
+        *(f"envelope_rhythm{band}" for band in range(_RHYTHM_BANDS)),
+        *(f"envelope_decay{lag}" for lag in _DECAY_LAGS),
+    ]
+
+
+def _spectrogram(rows: Singles, length: int) -> Singles:
+    """Return the power by (window, frame, band), from Hann frames that overlap by three quarters."""
+    hann = np.sin(np.pi * (np.arange(length, dtype=np.float32) + 0.5) / length) ** 2
+    frames = sliding_window_view(rows, length, axis=1)[:, :: length // 4] * hann
+    return floored(power(fft.rfft(frames, overwrite_x=True)[..., 1:]))
+
+
+def _temporal_entropy_deficit(frames: Singles, log_frames: Singles) -> Singles:
+    """Return, as a logarithm, how far the Shannon entropy of each band's power over time is below its most.
+
+    The deficit is 0 for a steady tone, about 0.4 nats for noise, and larger the fewer frames hold the power.
+    """
+    total = frames.sum(axis=1)
+    deficit = np.einsum("wfb,wfb->wb", frames, log_frames) / total - np.log(total / frames.shape[1])
+    logarithm: Singles = np.log(deficit + _STEADY)
+    return logarithm
+
+
+def _node_dispersion(rows: Singles, levels: int) -> Floats:
+    """Return the dispersion entropy of every node of the undecimated Haar tree, each by its own SD."""
+    return hierarchical_entropy(
+        rows, "dispersion", levels, decimate=False, nodes="all", recalibrate=True, **_DISPERSION
+    )
+
+
+def _envelopes(spectra: Spectra, bands: int) -> Singles:
+    """Return the analytic envelope by (window, band, time), as its relative departure from its mean."""
+    width = spectra.shape[1] // bands
+    envelopes = floored(np.abs(fft.ifft(spectra[:, : bands * width].reshape(-1, bands, width))))
+    envelopes /= envelopes.mean(axis=-1, keepdims=True)
+    envelopes -= 1
+    return envelopes
+
+
+def _coupling(envelopes: Singles) -> Singles:
+    """Return the correlation of each pair of bands' envelopes: an impact lifts many bands at once."""
+    products = envelopes @ envelopes.transpose(0, 2, 1)
+    lengths = np.sqrt(np.diagonal(products, axis1=1, axis2=2) + _STEADY)
+    first, second = np.triu_indices(envelopes.shape[1], 1)
+    correlations: Singles = products[:, first, second] / (lengths[:, first] * lengths[:, second])
+    return correlations
+
+
+def _rhythm(envelope: Singles) -> Singles:
+    """Return the envelope's log spectrum, in bands so wide (octaves, at 2048) that speed matters little."""
+    powers = power(fft.rfft(envelope)[:, 1:])
+    edges = np.rint(np.geomspace(2, powers.shape[1], _RHYTHM_BANDS + 1)).astype(np.intp)
+    edges[0] = 0
+    logarithm: Singles = np.log(band_means(powers, edges) / envelope.shape[1] + _STEADY**3)
+    return logarithm
+
+
+def _decay(envelope: Singles) -> Singles:
+    """Return the envelope's autocorrelation, which tells how long an impact rings."""
+    steps = [lag // 2 for lag in _DECAY_LAGS]  # the envelope has one value for two samples
+    products = np.stack([np.vecdot(envelope[:, step:], envelope[:, :-step]) for step in steps], axis=1)
+    correlations: Singles = products / (np.vecdot(envelope, envelope)[:, np.newaxis] + _STEADY)
+    return correlations
+
+
+def _centred(levels: Singles) -> Singles:
+    """Measure log levels from their own mean, so that one loud band does not shift all the others."""
+    centred: Singles = levels - levels.mean(axis=1, keepdims=True)
+    return centred
