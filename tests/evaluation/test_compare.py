@@ -209,6 +209,12 @@ def test_train_on_one_value_or_on_named_ones():
     assert set(split.test_recordings) == {"0", "1", "2", "9", "10", "11"}
 
 
+def test_a_column_can_be_held_out_without_groups():
+    X, y, groups = tones()
+    result = fp.evaluate(X, y, columns={"load": groups // 3}, hold_out="load", **PLAIN)
+    assert [(split.train_windows, split.test_windows) for split in result.splits] == [(90, 30)] * 4
+
+
 def test_a_class_that_was_never_trained_on_is_named_and_not_scored():
     X, y, groups = tones()
     site = np.where(y == "c", 0, groups // 3)

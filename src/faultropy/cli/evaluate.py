@@ -1,6 +1,7 @@
 """``faultropy evaluate``: compare methods on the same splits."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -101,7 +102,7 @@ def command(
     """
     from faultropy.evaluation.compare import evaluate
 
-    scores.require_output(output, data)
+    scores.require_output(output, _inputs(data))
     methods, features, reducers, classifiers = map(_items, (method, features, reducer, classifier))
     if any(":" in name for names in (methods, features, reducers, classifiers) for name in names or ()):
         # Last on the path, so that no file here takes the place of an installed module.
@@ -148,6 +149,16 @@ def command(
         console.note(f"Left out: {console.about(failure.name, failure.reason)}")
     if result.failures:
         raise typer.Exit(console.SOME_FAILED)
+
+
+def _inputs(data: list[Path]) -> Iterator[Path]:
+    """Yield every file that the run reads."""
+    from faultropy.io.folders import files_in
+    from faultropy.io.manifest import collect
+
+    for source in data:
+        yield from files_in(source) if source.is_dir() else [source]
+    yield from (entry.path for entry in collect(data))
 
 
 def _items(given: list[str] | None) -> list[str] | None:

@@ -94,7 +94,8 @@ def evaluate(
     seed : int
         Fixes the splits, the noise, and each estimator's `random_state` that is None.
     columns : dict, optional
-        For an array: more values for each window, by name, for `hold_out` and `train_on`.
+        For an array: more values for each window, by name, for `hold_out` and `train_on`. The
+        `groups` are the column ``"group"``.
     label : str
         The manifest column that holds the classes.
     exclude : str or list of str
@@ -151,7 +152,7 @@ def evaluate(
         "channel": channel,
         "resample_to": resample_to,
     }
-    loaded = _load(data, labels, groups, columns, runner, reading)
+    loaded = _load(data, labels, groups, columns, hold_out or train_on, runner, reading)
     dataset = loaded.data
     rng = np.random.default_rng(seed)
     if hold_out or train_on:
@@ -208,7 +209,13 @@ def _noise_levels(snr: Any) -> list[float | None]:
 
 
 def _load(
-    data: Any, labels: Any, groups: Any, columns: Any, runner: Runner, reading: dict[str, Any]
+    data: Any,
+    labels: Any,
+    groups: Any,
+    columns: Any,
+    held_out: str | None,
+    runner: Runner,
+    reading: dict[str, Any],
 ) -> Loaded:
     if labels is None:
         if groups is not None or columns is not None or hasattr(data, "shape"):
@@ -220,7 +227,7 @@ def _load(
         )
     if unused := [name for name, value in reading.items() if value not in (None, "label", [], 0.0)]:
         raise InputError(f"{listed(unused)}: only for files, not for windows that are already cut")
-    return Loaded(from_arrays(data, labels, groups, columns or {}), [], [], {})
+    return Loaded(from_arrays(data, labels, groups, columns or {}, held_out), [], [], {})
 
 
 def _score(

@@ -89,16 +89,27 @@ def assemble(
 
 
 def from_arrays(
-    windows: ArrayLike, labels: ArrayLike, groups: ArrayLike | None, columns: Mapping[str, ArrayLike]
+    windows: ArrayLike,
+    labels: ArrayLike,
+    groups: ArrayLike | None,
+    columns: Mapping[str, ArrayLike],
+    held_out: str | None,
 ) -> Dataset:
-    """Take rows as windows in order of time. Without `groups`, each class counts as one recording."""
+    """Take rows as windows in order of time.
+
+    Without `groups`, each class counts as one recording, or as one for each value of the `held_out` column.
+    """
     rows = as_windows(windows).astype(np.float64, copy=False)
     if len(bad := np.flatnonzero(~np.isfinite(rows).reshape(len(rows), -1).all(axis=1))):
         raise InputError(f"windows hold NaN or infinite samples; leave out rows {listed(bad.tolist())}")
     labels = _one_a_window("labels", labels, len(rows))
-    groups = labels if groups is None else _one_a_window("groups", groups, len(rows))
-    names, recordings = np.unique(groups, return_inverse=True)
     texts = {name: _one_a_window(name, values, len(rows)).astype(str) for name, values in columns.items()}
+    if groups is not None:
+        groups = _one_a_window("groups", groups, len(rows))
+        texts.setdefault("group", groups.astype(str))
+    elif held_out:
+        groups = labels.astype(str) + ", " + texts[find_column(parse_selection(held_out)[0], texts)]
+    names, recordings = np.unique(labels if groups is None else groups, return_inverse=True)
     order = np.argsort(recordings, kind="stable")
     starts = np.empty(len(rows), dtype=np.intp)
     starts[order] = find_starts(_first_channel(rows)[order])
@@ -109,7 +120,7 @@ def from_arrays(
         recordings,
         np.arange(len(names)),
         starts,
-        {"group": groups.astype(str), **texts},
+        texts,
     )
 
 
@@ -142,7 +153,7 @@ def find_column(name: str, columns: Mapping[str, Any]) -> str:
     for known in columns:
         if known.casefold() == str(name).casefold():
             return known
-    raise InputError(f"there is no column {name!r}; the columns are {', '.join(columns)}")
+    raise InputError(f"there is no column {name!r}; the columns are {', '.join(columns) or 'none'}")
 
 
 def matching(column: str, values: NDArray[Any], wanted: Sequence[str]) -> NDArray[np.bool_]:

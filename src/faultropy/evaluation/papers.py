@@ -9,6 +9,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from faultropy._arguments import thread_count, whole
@@ -156,7 +158,7 @@ def _sof_family(prefix: str, means: Sequence[int]) -> dict[str, Any]:
 
 def _against_rivals(experiment: Experiment, seed: int) -> dict[str, Scores]:
     rivals = {
-        "SVM": SVC(C=100, gamma=0.01),
+        "SVM": SVC(C=100, gamma=0.01, random_state=seed),
         "DT": CLASSIFIERS["tree"]().set_params(random_state=seed),
         "KNN": CLASSIFIERS["knn"](),
         "ELM": ELMClassifier(100, random_state=seed),
@@ -263,7 +265,8 @@ def _second_paper(experiment: Experiment) -> Iterator[Comparison]:
     )
     title = "Second paper: features for ISVM-BT, CWRU drive end"
     yield Comparison("hfe-features", title, accuracy_rows(scores, {}), (note,))
-    svm = SVC(C=tree.C, kernel=tree.kernel, gamma=tree.gamma)
+    # On centred rows, scikit-learn's gamma="scale" is the tree's.
+    svm = make_pipeline(StandardScaler(with_std=False), SVC(C=tree.C, random_state=0))
     classifiers = {
         "ISVM-BT": tree,
         "tree by distance": clone(tree).set_params(order="distance"),

@@ -1,0 +1,82 @@
+import csv
+import json
+import sys
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import faultropy as fp
+from faultropy.cli.app import app
+from faultropy.evaluation.methods import CLASSIFIERS, FEATURES, REDUCERS
+
+
+def evaluate(*arguments):
+    return CliRunner().invoke(app, ["evaluate", *arguments, "--workers", "1"])
+
+
+@pytest.fixture(autouse=True)
+def rig(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    lines = ["file,label,load,rate"]
+    for seed, (fault, label) in enumerate([(None, "[red]ok"), ("outer", "=outer")] * 2):
+        np.savetxt(f"{seed}.csv", fp.simulate_bearing(fault, seconds=1.5, seed=seed))
+        lines.append(f"{seed}.csv,{label},{seed // 2},12000")
+    (tmp_path / "rig.csv").write_text("\n".join(lines) + "\n")
+
+
+def test_the_table_has_accuracies_and_the_confusion_matrix():
+    run = evaluate("rig.csv")
+    assert run.exit_code == 0, run.output
+    assert "Split: 2 folds by recording" in run.stdout
+    assert ["2", "[red]ok", ".", "16", "100.0"] in [line.split() for line in run.stdout.splitlines()]
+
+
+def test_csv_and_json_hold_the_same_scores(tmp_path):
+    run = evaluate(
+        "rig.csv",
+        "--classifier",
+        "knn,tree",
+        "--snr",
+        "-9,inf",
+        "--train-on",
+        "load",
+        "-o",
+        "out.csv",
+        "--json",
+    )
+    scores = json.loads(run.stdout)["scores"]
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    assert [row["snr_db"] for row in rows] == ["-9.0", "-9.0", "", ""]
+    assert [float(row["window_mean"]) for row in rows] == [score["by_window"]["mean"] for score in scores]
+
+
+def test_own_estimators_come_from_the_working_folder(tmp_path):
+    (tmp_path / "my_rig_parts.py").write_text(
+        "from sklearn.naive_bayes import GaussianNB\n"
+        "def loudness(windows):\n    print('chatter')\n    return windows.std(axis=1, keepdims=True)\n"
+        "bayes = GaussianNB()\n"
+    )
+    parts = ["--features", "my_rig_parts:loudness", "--reducer", "none", "--classifier", "my_rig_parts:bayes"]
+    assert json.loads(evaluate("rig.csv", *parts, "--json").stdout)["scores"][0]["by_window"]["mean"] == 100
+
+
+def test_a_bad_file_is_listed_after_the_results(tmp_path):
+    (tmp_path / "3.csv").write_text("")
+    run = evaluate("rig.csv")
+    assert run.exit_code == 1
+    assert "(optimistic)" in run.stdout
+    assert "Left out: 3.csv" in run.stderr
+
+
+@pytest.mark.parametrize("output", ["rig.csv", "2.csv"])
+def test_no_input_is_overwritten(output):
+    run = evaluate("rig.csv", "-o", output)
+    assert run.exit_code == 2
+    assert "one of the inputs" in run.stderr
+
+
+def test_the_help_lists_every_name():
+    words = evaluate("--help").stdout.replace(",", " ").replace(".", " ").split()
+    assert {*FEATURES, *REDUCERS, *CLASSIFIERS} <= set(words)
