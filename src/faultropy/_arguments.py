@@ -30,6 +30,13 @@ def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
     raise InputError(f"{name} must be a finite number {span}, not {value!r}")
 
 
+def flag(name: str, value: Any) -> bool:
+    """Return `value` as a bool. Text such as "false" is refused, since it would count as true."""
+    if value is True or value is False or (not isinstance(value, str) and value in (0, 1)):
+        return bool(value)
+    raise InputError(f"{name} must be True or False, not {value!r}")
+
+
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     """Return `value` if it is among `choices`, or list them."""
     if isinstance(value, str) and value in choices:

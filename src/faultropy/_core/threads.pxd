@@ -1,4 +1,4 @@
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport calloc, free, malloc
 
 cdef extern from *:
     ctypedef int SharedFlag "volatile int"
@@ -8,6 +8,9 @@ cdef enum:
     INTERRUPTED = 1
     OUT_OF_MEMORY = 2
     BAD_INPUT = 3
+
+cdef enum:
+    MOST_SPANS = 128
 
 # The threads that one call may use. Kernels read `halted` and hand the rest to `spread`.
 cdef struct Team:
@@ -42,6 +45,12 @@ cdef void spread_widely(
 cdef inline Team alone(SharedFlag* state) noexcept nogil:
     """A team of the calling thread only, which never takes the GIL."""
     return Team(workers=1, state=state, call=NULL, listens=False, unchecked_ns=0)
+
+
+cdef inline Team member(const Team* team, int slot) noexcept nogil:
+    """A one-thread team for work inside a task. It halts with `team`, and slot 0 hears Ctrl-C."""
+    cdef bint listens = slot == 0 and team.listens
+    return Team(workers=1, state=team.state, call=team.call, listens=listens, unchecked_ns=0)
 
 
 cdef inline bint halted(const Team* team) noexcept nogil:
@@ -87,3 +96,16 @@ cdef inline void* reserve(Team* team, Buffer* buffer, size_t size) noexcept nogi
 cdef inline void release(Buffer* buffer) noexcept nogil:
     free(buffer.block)
     buffer.block = NULL
+
+
+cdef inline void* zeroed(Team* team, size_t size) noexcept nogil:
+    """Cleared memory to give to `free`. NULL halts the call."""
+    cdef void* block = calloc(1, size)
+    if block == NULL:
+        team.state[0] = OUT_OF_MEMORY
+    return block
+
+
+cdef inline Py_ssize_t long_grain(Py_ssize_t count) noexcept nogil:
+    """The span for a cheap pass over `count` samples: there are at most MOST_SPANS of them."""
+    return max(<Py_ssize_t>65536, (count + MOST_SPANS - 1) // MOST_SPANS)

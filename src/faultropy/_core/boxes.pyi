@@ -1,0 +1,1 @@
+"""Used through boxes.pxd alone."""

@@ -1,0 +1,1 @@
+"""Used through dispersion.pxd alone."""

@@ -1,0 +1,77 @@
+# Floating-point helpers without branches or library calls, so that loops over them vectorise.
+
+from libc.math cimport fabs
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
+
+
+cdef inline uint64_t bits_of(double value) noexcept nogil:
+    cdef uint64_t bits
+    memcpy(&bits, &value, 8)
+    return bits
+
+
+cdef inline double from_bits(uint64_t bits) noexcept nogil:
+    cdef double value
+    memcpy(&value, &bits, 8)
+    return value
+
+
+cdef inline double larger(double a, double b) noexcept nogil:
+    return a if a > b else b
+
+
+cdef inline double smaller(double a, double b) noexcept nogil:
+    return a if a < b else b
+
+
+cdef inline double rounder() noexcept nogil:
+    """1.5 * 2**52: adding it rounds a number within 2**51 and leaves the integer in the low bits."""
+    return 6755399441055744.0
+
+
+cdef inline int64_t nearest_integer(double value) noexcept nogil:
+    return <int64_t>(bits_of(value + rounder()) - bits_of(rounder()))
+
+
+cdef inline double fraction(double value) noexcept nogil:
+    """The signed distance from the nearest integer."""
+    return value - ((value + rounder()) - rounder())
+
+
+cdef inline double halvings(double count) noexcept nogil:
+    """2**-count to a relative 8.2e-13, for count above -1023. Exactly 1 at 0, and 0 from 1023 on."""
+    cdef double held = smaller(count, 1023.0)
+    cdef double biased = (rounder() + 1023.0) - held
+    cdef double f = ((rounder() + 1023.0) - biased) - held
+    cdef double series = 1.3178939872709582e-06  # a minimax fit of 2**f for |f| <= 1/2
+    series = series * f + 1.530915663714924e-05
+    series = series * f + 0.00015403825438147726
+    series = series * f + 0.001333345485882497
+    series = series * f + 0.009618128616149607
+    series = series * f + 0.055504109352680436
+    series = series * f + 0.2402265069811051
+    series = series * f + 0.6931471805482122
+    return (series * f + 1.0) * from_bits(bits_of(biased) << 52)
+
+
+cdef inline double binary_log(double value) noexcept nogil:
+    """log2 of a positive number, to 1e-15."""
+    cdef uint64_t exponent = (bits_of(value) + (bits_of(1.0) - bits_of(0.7071067811865476))) >> 52
+    cdef double mantissa = from_bits(bits_of(value) - (exponent << 52) + bits_of(1.0))
+    cdef double z = (mantissa - 1.0) / (mantissa + 1.0)
+    cdef double z2 = z * z
+    cdef double series = 1.0 / 17  # of artanh(z) / z
+    series = series * z2 + 1.0 / 15
+    series = series * z2 + 1.0 / 13
+    series = series * z2 + 1.0 / 11
+    series = series * z2 + 1.0 / 9
+    series = series * z2 + 1.0 / 7
+    series = series * z2 + 1.0 / 5
+    series = series * z2 + 1.0 / 3
+    series = series * z2 + 1.0
+    return from_bits(bits_of(rounder()) + exponent) - (rounder() + 1023.0) + 2.8853900817779268 * z * series
+
+
+cdef inline double gap(double a, double b) noexcept nogil:
+    return fabs(a - b)

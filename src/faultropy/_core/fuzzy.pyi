@@ -1,0 +1,1 @@
+"""Used through fuzzy.pxd alone."""

@@ -1,0 +1,216 @@
+"""Fuzzy entropy (Chen et al.): every membership is exp(-(d / width)**power) for some width."""
+
+from libc.math cimport INFINITY, M_LN2, M_LOG2E, NAN, log, log2, pow, sqrt
+from libc.stdlib cimport free
+
+from faultropy._core.estimator cimport blank_estimator, tolerance_for
+from faultropy._core.floats cimport binary_log, gap, halvings, larger, smaller
+from faultropy._core.gauss cimport sum_at_length_three, sum_at_length_two
+from faultropy._core.series cimport Series
+from faultropy._core.threads cimport Buffer, halted, member, release, reserve, spend, spread
+
+cdef enum:
+    ROWS = 256
+    LAGS = 768
+    STRIDE = 2 * ROWS + LAGS + 8  # one component of a tile's rows, then of their partners
+    # From these many templates on, the sums of gauss.pyx are quicker than visiting the pairs.
+    LINE_FROM = 96
+    PLANE_FROM = 3000
+
+cdef struct Fuzzy:
+    Estimator base
+    double tolerance
+    double short_sum, long_sum
+    Buffer tiles, tile_sums
+
+cdef struct Pairs:
+    Team* team
+    const double* x
+    Py_ssize_t templates, delay, length
+    double unit
+    double gain  # with `bias`, makes the membership 2**-(d**power * 2**bias)
+    double power, bias
+    double* tiles  # by slot
+    double* sums  # by tile of rows
+
+
+cdef void calibrate(Estimator* base, const Series* series) noexcept nogil:
+    (<Fuzzy*>base).tolerance = tolerance_for(base, series)
+
+
+cdef inline Py_ssize_t components(Py_ssize_t length) noexcept nogil:
+    return 1 if length == 2 else length  # a centred pair is a number and its negative
+
+
+cdef void centre(const Pairs* job, Py_ssize_t first, Py_ssize_t count, double* out) noexcept nogil:
+    """Write `count` templates, each less its mean, a component to a row, going round at the end."""
+    cdef Py_ssize_t i, k, run, delay = job.delay
+    cdef double unit = job.unit, gain = job.gain, share = 1.0 / job.length
+    cdef double* means
+    cdef const double* x
+    while count > 0:
+        first %= job.templates
+        run, x, means = min(count, job.templates - first), job.x + first, out
+        # Differences come first, so that an offset costs no precision.
+        for i in range(run):
+            means[i] = 0
+        for k in range(1, job.length):
+            for i in range(run):
+                out[k * STRIDE + i] = x[i + k * delay] * unit - x[i] * unit
+                means[i] += out[k * STRIDE + i] * share
+        for k in range(1, job.length):
+            for i in range(run):
+                out[k * STRIDE + i] = (out[k * STRIDE + i] - means[i]) * gain
+        for i in range(run):
+            out[i] = -means[i] * gain
+        first, count, out = first + run, count - run, out + run
+
+
+cdef inline double widest(const double* rows, const double* partners, int count) noexcept nogil:
+    cdef double distance = gap(rows[0], partners[0])
+    cdef int k
+    for k in range(1, count):
+        distance = larger(distance, gap(rows[k * STRIDE], partners[k * STRIDE]))
+    return distance
+
+
+cdef inline void add_gaussians(
+    const double* rows, const double* partners, int count, Py_ssize_t size, double* sums
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef double distance
+    for i in range(size):
+        distance = widest(rows + i, partners + i, count)
+        sums[i] += halvings(distance * distance)
+
+
+cdef void add_lag(
+    const Pairs* job, const double* rows, const double* partners, Py_ssize_t size, double* sums
+) noexcept nogil:
+    """Add to each row's sum its membership with the partner beside it."""
+    cdef double distances[ROWS]
+    cdef double power = job.power, bias = job.bias, exponent
+    cdef Py_ssize_t i, k, count = components(job.length)
+    if power == 2 and count == 3:
+        add_gaussians(rows, partners, 3, size, sums)
+        return
+    if count == 1:
+        for i in range(size):
+            distances[i] = widest(rows + i, partners + i, 1)
+    else:
+        for i in range(size):
+            distances[i] = widest(rows + i, partners + i, 3)
+    for k in range(3, count, 3):
+        k = min(k, count - 3)
+        for i in range(size):
+            distances[i] = larger(distances[i], widest(rows + k * STRIDE + i, partners + k * STRIDE + i, 3))
+    if power == 2:
+        for i in range(size):
+            distances[i] *= distances[i]
+    elif power != 1:
+        for i in range(size):
+            exponent = -power * binary_log(distances[i]) - bias
+            distances[i] = halvings(larger(exponent, -20)) if distances[i] > 0 else 0
+    for i in range(size):
+        sums[i] += halvings(distances[i])
+
+
+cdef double sum_tile(const Pairs* job, Team* team, double* rows, Py_ssize_t first) noexcept nogil:
+    """Pair each row with the half of the templates that follow it round a circle.
+
+    That meets every pair once, in loops of one length, with no triangle to trim.
+    """
+    cdef double sums[ROWS]
+    cdef double opposite[ROWS]
+    cdef double* partners = rows + ROWS
+    cdef Py_ssize_t count = min(<Py_ssize_t>ROWS, job.templates - first), size = (count + 7) & ~7
+    cdef Py_ssize_t i, lag, start, stop, last_lag = job.templates // 2
+    cdef double total = 0
+    centre(job, first, size, rows)
+    for i in range(size):
+        sums[i] = opposite[i] = 0
+    for start from 1 <= start < last_lag + 1 by LAGS:
+        stop = min(start + LAGS, last_lag + 1)
+        centre(job, first + start, size + stop - start, partners)
+        for lag in range(start, stop):
+            # Templates exactly opposite each other meet twice.
+            add_lag(job, rows, partners + lag - start, size, &opposite[0] if 2 * lag == job.templates else &sums[0])
+        if spend(team, 0.2 * size * (stop - start) * job.length):
+            break
+    for i in range(count):
+        total += sums[i] + 0.5 * opposite[i]
+    return total
+
+
+cdef void sum_span(void* context, Py_ssize_t start, Py_ssize_t stop, int slot) noexcept nogil:
+    cdef const Pairs* job = <Pairs*>context
+    cdef Team team = member(job.team, slot)
+    cdef Py_ssize_t tile
+    for tile in range(start, stop):
+        job.sums[tile] = sum_tile(job, &team, job.tiles + slot * job.length * STRIDE, tile * ROWS)
+
+
+cdef double sum_directly(Fuzzy* self, Pairs* job) noexcept nogil:
+    cdef Py_ssize_t tile, tiles = (job.templates - 1) // ROWS + 1
+    cdef double total = 0
+    job.tiles = <double*>reserve(job.team, &self.tiles, job.team.workers * job.length * STRIDE * 8)
+    job.sums = <double*>reserve(job.team, &self.tile_sums, tiles * 8)
+    if spread(job.team, sum_span, job, tiles, 1, 0.06 * ROWS * job.templates * job.length):
+        return 0
+    for tile in range(tiles):
+        total += job.sums[tile]
+    return total
+
+
+cdef double sum_memberships(Fuzzy* self, const Series* series, Py_ssize_t delay, Py_ssize_t length) noexcept nogil:
+    cdef const Settings* settings = self.base.settings
+    cdef Py_ssize_t templates = series.n - settings.m * delay
+    cdef double power = settings.power, decay = M_LN2 if settings.half else 1, total = -1
+    cdef double width = pow(self.tolerance, 1 / power) if settings.unscaled else self.tolerance
+    cdef double gain = smaller(1 / (width * series.unit), 1e150)  # squared distances stay finite
+    cdef Pairs job
+    if length == 1 or self.tolerance == 0:  # all alike: single samples once centred, or a constant series
+        return 0.5 * templates * (templates - 1)
+    if power == 2 and length == 2 and templates >= LINE_FROM:
+        total = sum_at_length_two(self.base.team, series.x, templates, delay, series.unit, gain * sqrt(decay))
+    elif power == 2 and length == 3 and templates >= PLANE_FROM:
+        total = sum_at_length_three(self.base.team, series.x, templates, delay, series.unit, gain * sqrt(decay))
+    if total >= 0 or halted(self.base.team):
+        return total
+    job.team, job.x, job.unit, job.power = self.base.team, series.x, series.unit, power
+    job.templates, job.delay, job.length = templates, delay, length
+    job.gain = gain * (sqrt(decay * M_LOG2E) if power == 2 else decay * M_LOG2E if power == 1 else 1)
+    job.bias = log2(decay * M_LOG2E)
+    return sum_directly(self, &job)
+
+
+cdef void add(Estimator* base, const Series* series, Py_ssize_t delay) noexcept nogil:
+    cdef Fuzzy* self = <Fuzzy*>base
+    self.short_sum += sum_memberships(self, series, delay, base.settings.m)
+    self.long_sum += sum_memberships(self, series, delay, base.settings.m + 1)
+
+
+cdef double entropy(Estimator* base) noexcept nogil:
+    """ln Phi_m - ln Phi_m+1. Both lengths have the same number of pairs, which cancels."""
+    cdef Fuzzy* self = <Fuzzy*>base
+    cdef double short_sum = self.short_sum, long_sum = self.long_sum
+    self.short_sum = self.long_sum = 0
+    return NAN if short_sum <= 0 else log(short_sum) - log(long_sum) if long_sum > 0 else INFINITY
+
+
+cdef double cost(const Settings* settings, double n) noexcept nogil:
+    return 500 + n * n * 0.1 * settings.m
+
+
+cdef void close(Estimator* base) noexcept nogil:
+    cdef Fuzzy* self = <Fuzzy*>base
+    release(&self.tiles)
+    release(&self.tile_sums)
+    free(self)
+
+
+cdef Estimator* open_fuzzy(const Settings* settings, Team* team) noexcept nogil:
+    cdef Estimator* base = blank_estimator(sizeof(Fuzzy), settings, team)
+    if base != NULL:
+        base.calibrate, base.add, base.entropy, base.cost, base.close = calibrate, add, entropy, cost, close
+    return base

@@ -1,0 +1,1 @@
+"""Used through gauss.pxd alone."""

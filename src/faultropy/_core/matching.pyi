@@ -1,0 +1,1 @@
+"""Used through matching.pxd alone."""

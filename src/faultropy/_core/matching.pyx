@@ -1,0 +1,132 @@
+"""Sample entropy (Richman and Moorman) and approximate entropy (Pincus), from exact match counts."""
+
+from libc.math cimport INFINITY, NAN, log
+from libc.stdint cimport int32_t, uint64_t
+from libc.stdlib cimport free
+from libc.string cimport memset
+
+from faultropy._core.boxes cimport Census, Share, count_matches
+from faultropy._core.estimator cimport blank_estimator, tolerance_for
+from faultropy._core.ranks cimport Ranks, find_ranks, release_ranks
+from faultropy._core.series cimport Series
+from faultropy._core.threads cimport release, reserve, spend
+
+cdef struct Matching:
+    Estimator base
+    double tolerance
+    double phi_differences  # approximate entropy's sum over the pooled series
+    Py_ssize_t pooled
+    Ranks ranks
+    Share* shares
+
+
+cdef void calibrate(Estimator* base, const Series* series) noexcept nogil:
+    (<Matching*>base).tolerance = tolerance_for(base, series)
+
+
+cdef bint take_census(Matching* self, const Series* series, Py_ssize_t delay, bint pairs_only) noexcept nogil:
+    cdef Census census
+    census.team, census.ranks, census.shares = self.base.team, &self.ranks, self.shares
+    census.m, census.delay, census.pairs_only = self.base.settings.m, delay, pairs_only
+    census.long_templates = series.n - census.m * delay
+    census.short_templates = census.long_templates + (0 if pairs_only else delay)
+    if find_ranks(census.team, series.x, series.n, self.tolerance + series.slack, delay, &self.ranks):
+        return True
+    return count_matches(&census)
+
+
+cdef void add_sample(Estimator* base, const Series* series, Py_ssize_t delay) noexcept nogil:
+    take_census(<Matching*>base, series, delay, True)
+
+
+cdef double sample_entropy(Estimator* base) noexcept nogil:
+    """-ln(A / B), where B pairs match at length m and A of them still do at m + 1."""
+    cdef Share* shares = (<Matching*>base).shares
+    cdef uint64_t a = 0, b = 0
+    cdef int slot
+    for slot in range(base.team.workers):
+        a, b = a + shares[slot].long_matches, b + shares[slot].short_matches
+        shares[slot].long_matches = shares[slot].short_matches = 0
+    return log(<double>b / <double>a) if a else INFINITY if b else NAN
+
+
+cdef double phi(Estimator* base, const uint64_t* counts, int shift, Py_ssize_t templates) noexcept nogil:
+    """The mean of ln(count / templates). Products of 32 such shares cannot underflow, and save logarithms."""
+    cdef double products[8]
+    cdef double block, total = 0, lost = 0, step
+    cdef Py_ssize_t start, stop, row, lane
+    for start in range(0, templates, 256):
+        stop = min(start + 256, templates)
+        for lane in range(8):
+            products[lane] = 1
+        for row in range(start, stop - 7, 8):
+            for lane in range(8):
+                products[lane] *= <int32_t>(counts[row + lane] >> shift) / <double>templates
+        for lane in range(stop & 7):
+            products[lane] *= <int32_t>(counts[stop - 1 - lane] >> shift) / <double>templates
+        block = -lost
+        for lane in range(8):
+            block += log(products[lane])
+        step = total + block  # Kahan's sum
+        total, lost = step, (step - total) - block
+        if spend(base.team, 300):
+            break
+    return total / templates
+
+
+cdef void add_approximate(Estimator* base, const Series* series, Py_ssize_t delay) noexcept nogil:
+    cdef Matching* self = <Matching*>base
+    cdef Py_ssize_t i, slot, templates = series.n - (base.settings.m - 1) * delay
+    cdef Py_ssize_t slots = base.team.workers
+    cdef uint64_t* counts
+    for slot in range(slots):
+        counts = <uint64_t*>reserve(base.team, &self.shares[slot].counts, templates * 8)
+        if counts == NULL or spend(base.team, templates):
+            return
+        self.shares[slot].by_template = <uint64_t*>memset(counts, 0, templates * 8)
+    if take_census(self, series, delay, False):
+        return
+    counts = self.shares[0].by_template
+    for slot in range(1, slots):
+        for i in range(templates):
+            counts[i] += self.shares[slot].by_template[i]
+    self.phi_differences += phi(base, counts, 0, templates) - phi(base, counts, 32, templates - delay)
+    self.pooled += 1
+
+
+cdef double approximate_entropy(Estimator* base) noexcept nogil:
+    cdef Matching* self = <Matching*>base
+    cdef double entropy = self.phi_differences / self.pooled
+    self.phi_differences, self.pooled = 0, 0
+    return entropy
+
+
+cdef double cost(const Settings* settings, double n) noexcept nogil:
+    return 300 + n * (10 + 2 * settings.m) * (1 + n / 20000)
+
+
+cdef void close(Estimator* base) noexcept nogil:
+    cdef Matching* self = <Matching*>base
+    cdef int slot
+    for slot in range(base.team.workers):
+        release(&self.shares[slot].tables)
+        release(&self.shares[slot].counts)
+    release_ranks(&self.ranks)
+    free(self)
+
+
+cdef Estimator* open_sample(const Settings* settings, Team* team) noexcept nogil:
+    cdef Matching* self = <Matching*>blank_estimator(sizeof(Matching) + team.workers * sizeof(Share), settings, team)
+    if self == NULL:
+        return NULL
+    self.base.calibrate, self.base.add, self.base.entropy = calibrate, add_sample, sample_entropy
+    self.base.cost, self.base.close = cost, close
+    self.shares = <Share*>(self + 1)
+    return &self.base
+
+
+cdef Estimator* open_approximate(const Settings* settings, Team* team) noexcept nogil:
+    cdef Estimator* base = open_sample(settings, team)
+    if base != NULL:
+        base.add, base.entropy = add_approximate, approximate_entropy
+    return base

@@ -1,0 +1,1 @@
+"""Used through ordinal.pxd alone."""

@@ -1,0 +1,201 @@
+"""Permutation entropy (Bandt and Pompe), plain, weighted and amplitude-aware."""
+
+from libc.math cimport fabs, log
+from libc.stdint cimport uint64_t
+from libc.stdlib cimport free
+
+from faultropy._core.estimator cimport blank_estimator
+from faultropy._core.series cimport Series
+from faultropy._core.tally cimport TILE, Patterns, Tally, add_patterns, release_tally, shannon_entropy
+from faultropy._core.threads cimport Buffer, release, reserve, spend
+
+cdef struct Windows:
+    const double* x
+    Py_ssize_t m, delay
+    double slack, unit, amplitude_weight
+
+# Writes the weights of `count` windows from `start` on, at most TILE of them.
+ctypedef void (*Weigher)(const Windows* windows, Py_ssize_t start, Py_ssize_t count, double* weights) noexcept nogil
+
+cdef struct Ordinal:
+    Estimator base
+    Weigher weigh
+    double cells, ceiling
+    Tally tally
+    Buffer weights
+
+
+cdef inline uint64_t lehmer_digit(
+    const double* x, Py_ssize_t delay, double slack, int later, uint64_t place
+) noexcept nogil:
+    """`place` for each of the `later` next samples below x[0]. Of equal ones, the earlier is the smaller."""
+    cdef double first = x[0] - slack
+    cdef uint64_t digit = 0
+    cdef int k
+    for k in range(1, later + 1):
+        digit += place if first > x[k * delay] else 0
+    return digit
+
+
+cdef inline void encode_tail(
+    const double* x, Py_ssize_t delay, double slack, int m, Py_ssize_t count, uint64_t* codes
+) noexcept nogil:
+    """The Lehmer code of windows of up to 6. With a constant m, it unrolls into one vector loop."""
+    cdef Py_ssize_t i
+    cdef uint64_t code
+    for i in range(count):
+        code = lehmer_digit(x + i + (m - 2) * delay, delay, slack, 1, 1)
+        if m > 2:
+            code += lehmer_digit(x + i + (m - 3) * delay, delay, slack, 2, 2)
+        if m > 3:
+            code += lehmer_digit(x + i + (m - 4) * delay, delay, slack, 3, 6)
+        if m > 4:
+            code += lehmer_digit(x + i + (m - 5) * delay, delay, slack, 4, 24)
+        if m > 5:
+            code += lehmer_digit(x + i + (m - 6) * delay, delay, slack, 5, 120)
+        codes[i] = code
+
+
+cdef void encode_short(const double* x, Py_ssize_t delay, double slack, Py_ssize_t m, Py_ssize_t count,
+                       uint64_t* codes) noexcept nogil:
+    if m == 2:
+        encode_tail(x, delay, slack, 2, count, codes)
+    elif m == 3:
+        encode_tail(x, delay, slack, 3, count, codes)
+    elif m == 4:
+        encode_tail(x, delay, slack, 4, count, codes)
+    elif m == 5:
+        encode_tail(x, delay, slack, 5, count, codes)
+    else:
+        encode_tail(x, delay, slack, 6, count, codes)
+
+
+cdef void encode(const void* context, Py_ssize_t start, Py_ssize_t count, uint64_t* codes) noexcept nogil:
+    cdef const Windows* windows = <const Windows*>context
+    cdef Py_ssize_t delay = windows.delay, tail = min(windows.m, <Py_ssize_t>6), i, later, k
+    cdef const double* x = windows.x + start + (windows.m - tail) * delay
+    cdef double slack = windows.slack
+    cdef uint64_t place = 120
+    if count < 8:
+        encode_short(x, delay, slack, tail, count, codes)
+    else:
+        # Doing the last vector's worth again is quicker than a scalar remainder.
+        encode_short(x, delay, slack, tail, count & ~7, codes)
+        if count & 7:
+            encode_short(x + count - 8, delay, slack, tail, 8, codes + count - 8)
+    for later in range(6, windows.m):
+        x -= delay
+        place *= later
+        for i in range(count):
+            codes[i] += lehmer_digit(x + i, delay, slack, 6, place)
+        for k in range(7, later + 1):
+            for i in range(count):
+                codes[i] += lehmer_digit(x + i, k * delay, slack, 1, place)
+
+
+cdef void weigh_by_variance(const Windows* windows, Py_ssize_t start, Py_ssize_t count, double* weights) noexcept nogil:
+    """Fadlallah et al. 2013. Measuring from the window's first sample keeps an offset out."""
+    cdef const double* x = windows.x + start
+    cdef double sums[TILE]
+    cdef double step, unit = windows.unit, share = 1.0 / windows.m
+    cdef Py_ssize_t i, k, delay = windows.delay
+    for i in range(count):
+        sums[i] = weights[i] = 0
+    for k in range(1, windows.m):
+        for i in range(count):
+            step = x[i + k * delay] * unit - x[i] * unit
+            sums[i] += step
+            weights[i] += step * step
+    for i in range(count):
+        weights[i] -= sums[i] * sums[i] * share
+
+
+cdef void weigh_by_amplitude(const Windows* windows, Py_ssize_t start, Py_ssize_t count, double* weights) noexcept nogil:
+    """Azami and Escudero 2016: a blend of the mean absolute sample and the mean absolute step."""
+    cdef const double* x = windows.x + start
+    cdef double value, unit = windows.unit
+    cdef double of_level = windows.amplitude_weight / windows.m
+    cdef double of_step = (1 - windows.amplitude_weight) / (windows.m - 1)
+    cdef Py_ssize_t i, k, delay = windows.delay
+    for i in range(count):
+        weights[i] = of_level * fabs(x[i] * unit)
+    for k in range(1, windows.m):
+        for i in range(count):
+            value = x[i + k * delay] * unit
+            weights[i] += of_level * fabs(value) + of_step * fabs(value - x[i + (k - 1) * delay] * unit)
+
+
+cdef bint weigh_all(Ordinal* self, const Windows* windows, Patterns* patterns) noexcept nogil:
+    """Give the series a total weight of 1, so that pooling averages probabilities."""
+    cdef double* weights = <double*>reserve(self.base.team, &self.weights, patterns.windows * 8)
+    cdef double sums[TILE]
+    cdef double total = 0
+    cdef Py_ssize_t i, start, count
+    if weights == NULL:
+        return True
+    for start from 0 <= start < patterns.windows by TILE:
+        count = min(<Py_ssize_t>TILE, patterns.windows - start)
+        self.weigh(windows, start, count, weights + start)
+        for i in range(count):
+            sums[i] = weights[start + i] + (sums[i] if start else 0)
+        if spend(self.base.team, count * windows.m):
+            return True
+    for i in range(min(<Py_ssize_t>TILE, patterns.windows)):
+        total += sums[i]
+    patterns.weights, patterns.gain = weights, 1 / total if total > 1e-300 else 0
+    return False
+
+
+cdef void add(Estimator* base, const Series* series, Py_ssize_t delay) noexcept nogil:
+    cdef Ordinal* self = <Ordinal*>base
+    cdef Windows windows = Windows(
+        x=series.x, m=base.settings.m, delay=delay, slack=series.slack, unit=series.unit,
+        amplitude_weight=base.settings.amplitude_weight,
+    )
+    cdef Patterns patterns = Patterns(
+        encode=encode, context=&windows, cells=self.cells, windows=series.n - (windows.m - 1) * delay,
+        siblings=series.siblings, weights=NULL, gain=1,
+    )
+    if self.weigh == NULL or not weigh_all(self, &windows, &patterns):
+        add_patterns(base.team, &self.tally, &patterns)
+
+
+cdef double entropy(Estimator* base) noexcept nogil:
+    cdef Ordinal* self = <Ordinal*>base
+    return shannon_entropy(base.team, &self.tally) / self.ceiling
+
+
+cdef double cost(const Settings* settings, double n) noexcept nogil:
+    return 50 + n * (0.3 + 0.02 * settings.m * settings.m)
+
+
+cdef void close(Estimator* base) noexcept nogil:
+    cdef Ordinal* self = <Ordinal*>base
+    release_tally(&self.tally)
+    release(&self.weights)
+    free(self)
+
+
+cdef Estimator* open_ordinal(const Settings* settings, Team* team, Weigher weigh) noexcept nogil:
+    cdef Ordinal* self = <Ordinal*>blank_estimator(sizeof(Ordinal), settings, team)
+    cdef Py_ssize_t k
+    if self == NULL:
+        return NULL
+    self.base.add, self.base.entropy, self.base.cost, self.base.close = add, entropy, cost, close
+    self.weigh, self.cells = weigh, 1
+    for k in range(2, settings.m + 1):
+        self.cells *= k
+    self.ceiling = log(self.cells) if settings.normalize else 1
+    return &self.base
+
+
+cdef Estimator* open_permutation(const Settings* settings, Team* team) noexcept nogil:
+    return open_ordinal(settings, team, NULL)
+
+
+cdef Estimator* open_weighted_permutation(const Settings* settings, Team* team) noexcept nogil:
+    return open_ordinal(settings, team, weigh_by_variance)
+
+
+cdef Estimator* open_amplitude_aware_permutation(const Settings* settings, Team* team) noexcept nogil:
+    return open_ordinal(settings, team, weigh_by_amplitude)

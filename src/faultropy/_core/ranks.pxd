@@ -1,0 +1,25 @@
+from libc.stdint cimport uint32_t, uint64_t
+
+from faultropy._core.sorting cimport Sorted
+from faultropy._core.threads cimport Buffer, Team
+
+# Positions [first, last) in sorted order.
+cdef struct Window:
+    uint32_t first
+    uint32_t last
+
+# A series in which "within the tolerance" has become "inside a window of ranks". Start it zeroed.
+cdef struct Ranks:
+    Py_ssize_t n
+    Sorted sorted
+    uint32_t* firsts  # by position; neither ever falls
+    uint32_t* lasts
+    uint32_t* rank  # by time
+    Window* near  # by time, followed by empty windows
+    double mean_width
+    Buffer memory
+
+cdef bint find_ranks(
+    Team* team, const double* x, Py_ssize_t n, double tolerance, Py_ssize_t padding, Ranks* ranks
+) noexcept nogil
+cdef void release_ranks(Ranks* ranks) noexcept nogil

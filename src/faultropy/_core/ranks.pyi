@@ -1,0 +1,1 @@
+"""Used through ranks.pxd alone."""

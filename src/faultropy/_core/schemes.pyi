@@ -1,0 +1,1 @@
+"""Used through schemes.pxd alone."""

@@ -1,0 +1,140 @@
+"""The ways of turning one signal into series at several scales. None knows which estimator it feeds."""
+
+from libc.stdint cimport uint64_t
+
+from faultropy._core.series cimport Series, block_means, haar_step, load, rounding_slack, running_sums
+from faultropy._core.threads cimport halted, release, reserve
+
+
+cdef inline void calibrate(Worker* worker, const Series* series) noexcept nogil:
+    if worker.estimator.calibrate != NULL:
+        worker.estimator.calibrate(worker.estimator, series)
+
+
+cdef inline void add(Worker* worker, const Series* series, Py_ssize_t stretch) noexcept nogil:
+    if worker.plan.recalibrate:
+        calibrate(worker, series)
+    worker.estimator.add(worker.estimator, series, worker.estimator.settings.delay * stretch)
+
+
+cdef inline double entropy(Worker* worker) noexcept nogil:
+    return worker.estimator.entropy(worker.estimator)
+
+
+cdef inline Series derived(const Series* signal, const double* x, Py_ssize_t n) noexcept nogil:
+    return Series(x=x, n=n, unit=signal.unit, slack=rounding_slack(signal), siblings=1)
+
+
+cdef inline Py_ssize_t length_at(Kind kind, Py_ssize_t n, Py_ssize_t scale) noexcept nogil:
+    return n // scale if kind == COARSE else n - scale + 1 if kind == MOVING else (n - scale + 1) // scale
+
+
+cdef inline Py_ssize_t shifts_at(Kind kind, Py_ssize_t scale) noexcept nogil:
+    return scale if kind == COMPOSITE or kind == REFINED else 1
+
+
+cdef double at_scale(
+    Worker* worker, const Series* signal, const uint64_t* sums, double* memory, Py_ssize_t scale
+) noexcept nogil:
+    cdef Kind kind = worker.plan.kind
+    cdef Series means = derived(signal, memory, length_at(kind, signal.n, scale))
+    cdef Py_ssize_t shift, shifts = shifts_at(kind, scale)
+    cdef double total = 0
+    if scale == 1:
+        add(worker, signal, 1)
+        return entropy(worker)
+    if kind == REFINED:
+        means.siblings = shifts
+    for shift in range(shifts):
+        if block_means(&worker.team, sums + shift, 1 if kind == MOVING else scale, scale, &means):
+            return 0
+        add(worker, &means, scale if kind == MOVING else 1)
+        if kind == COMPOSITE:
+            total += entropy(worker)
+    return total / shifts if kind == COMPOSITE else entropy(worker)
+
+
+cdef void over_scales(Worker* worker, const Series* signal, double* out) noexcept nogil:
+    cdef uint64_t* sums = <uint64_t*>reserve(&worker.team, &worker.sums, (signal.n + 1) * 8)
+    cdef double* memory = <double*>reserve(&worker.team, &worker.series, signal.n * 8)
+    cdef Py_ssize_t i
+    if halted(&worker.team) or running_sums(&worker.team, signal, sums):
+        return
+    for i in range(worker.plan.outputs):
+        out[i] = at_scale(worker, signal, sums, memory, worker.plan.scales[i])
+        if halted(&worker.team):
+            return
+
+
+cdef void descend(
+    Worker* worker, const Series* node, int level, Py_ssize_t number, double* memory, double* out
+) noexcept nogil:
+    """Depth first, so only one node of each level is kept. Node e has children 2e (Q0) and 2e + 1 (Q1)."""
+    cdef const Plan* plan = worker.plan
+    cdef bint decimated = plan.kind == DECIMATED_TREE
+    cdef Py_ssize_t branch, nodes = <Py_ssize_t>1 << level, lag = 1 if decimated else nodes
+    cdef Series child = derived(node, memory, node.n // 2 if decimated else node.n - lag)
+    if plan.all_levels or level == plan.levels:
+        add(worker, node, 1)
+        out[number + (nodes - 1 if plan.all_levels else 0)] = entropy(worker)
+    if level == plan.levels:
+        return
+    for branch in range(2):
+        if haar_step(&worker.team, node.x, 1 + decimated, lag, 1 - 2 * branch, &child):
+            return
+        descend(worker, &child, level + 1, 2 * number + branch, memory + ((child.n + 7) & ~7), out)
+
+
+cdef void over_nodes(Worker* worker, const Series* signal, double* out) noexcept nogil:
+    cdef Py_ssize_t copies = 1 if worker.plan.kind == DECIMATED_TREE else worker.plan.levels
+    cdef size_t size = (signal.n * copies + 8 * worker.plan.levels) * 8
+    cdef double* memory = <double*>reserve(&worker.team, &worker.series, size)
+    if memory != NULL:
+        descend(worker, signal, 0, 0, memory, out)
+
+
+cdef bint hire(Worker* worker, Team team, const Settings* settings, const Plan* plan) noexcept nogil:
+    """Make a zeroed worker ready. False if memory ran out."""
+    worker.team, worker.plan = team, plan
+    worker.estimator = settings.open(settings, &worker.team)
+    return worker.estimator != NULL
+
+
+cdef bint measure(Worker* worker, const Source* source, double* out) noexcept nogil:
+    """Write the plan's outputs for one signal, which must be long enough. False if it is not finite."""
+    cdef Series signal
+    if not load(&worker.team, source, &worker.samples, &signal):
+        return False
+    if not worker.plan.recalibrate:
+        calibrate(worker, &signal)
+    if worker.plan.kind == SINGLE:
+        add(worker, &signal, 1)
+        out[0] = entropy(worker)
+    elif worker.plan.kind == DECIMATED_TREE or worker.plan.kind == UNDECIMATED_TREE:
+        over_nodes(worker, &signal, out)
+    else:
+        over_scales(worker, &signal, out)
+    return True
+
+
+cdef double row_cost(const Worker* worker, Py_ssize_t n) noexcept nogil:
+    """Rough nanoseconds for one signal of n samples."""
+    cdef const Plan* plan = worker.plan
+    cdef const Settings* settings = worker.estimator.settings
+    cdef double total = 0
+    cdef Py_ssize_t i
+    if plan.scales == NULL:
+        return plan.outputs * worker.estimator.cost(settings, n >> plan.levels if plan.kind == DECIMATED_TREE else n)
+    for i in range(plan.outputs):
+        total += shifts_at(plan.kind, plan.scales[i]) * worker.estimator.cost(
+            settings, length_at(plan.kind, n, plan.scales[i])
+        )
+    return total
+
+
+cdef void dismiss(Worker* worker) noexcept nogil:
+    if worker.estimator != NULL:
+        worker.estimator.close(worker.estimator)
+    release(&worker.samples)
+    release(&worker.sums)
+    release(&worker.series)

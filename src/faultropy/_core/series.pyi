@@ -1,0 +1,1 @@
+"""Used through series.pxd alone."""

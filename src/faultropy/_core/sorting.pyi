@@ -1,0 +1,1 @@
+"""Used through sorting.pxd alone."""

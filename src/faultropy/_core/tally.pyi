@@ -1,0 +1,1 @@
+"""Used through tally.pxd alone."""

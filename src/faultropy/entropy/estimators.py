@@ -1,0 +1,330 @@
+"""The entropy of a signal at its own scale."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+from numpy.typing import ArrayLike
+
+from faultropy.entropy import kernels
+from faultropy.entropy.rows import NanPolicy, measure
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_SHARED_DOCS = {
+    "embedding": """x : array_like
+        Real samples, of any shape and numeric type.
+    m : int
+        The embedding dimension: samples in a pattern or template.
+    delay : int
+        The spacing of those samples.""",
+    "tolerance": """r : float
+        The tolerance as a fraction of the signal's standard deviation (divisor N).
+    tolerance : float, optional
+        The tolerance in the signal's own unit. It takes the place of `r`.""",
+    "normalize": """normalize : bool
+        Divide by the logarithm of the number of possible patterns, which gives 0 to 1.""",
+    "driver": """axis : int
+        The axis along which the samples run.
+    workers : int
+        Threads to use; -1 is all cores. The result does not depend on it.
+    nan_policy : {"raise", "propagate"}
+        Whether a signal with NaN or infinity is an error, or gives NaN for that signal alone.""",
+    "result": """float or ndarray
+        The entropy in nats, with the shape of `x` less `axis`.""",
+}
+
+
+def with_shared_docs(function: _Function) -> _Function:
+    """Fill the ``$name`` lines of a docstring, which keep their source indentation up to Python 3.12."""
+    doc = function.__doc__ or ""
+    for name, text in _SHARED_DOCS.items():
+        doc = doc.replace(f"${name}", text if f"    ${name}" in doc else text.replace("\n    ", "\n"))
+    function.__doc__ = doc
+    return function
+
+
+@with_shared_docs
+def permutation_entropy(
+    x: ArrayLike,
+    m: int = 3,
+    delay: int = 1,
+    *,
+    normalize: bool = False,
+    axis: int = -1,
+    workers: int = 1,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """Permutation entropy (Bandt and Pompe 2002): -sum p ln p over the orderings of m samples.
+
+    Of two equal samples, the earlier counts as the smaller.
+
+    Parameters
+    ----------
+    $embedding
+    $normalize
+    $driver
+
+    Returns
+    -------
+    $result
+
+    Examples
+    --------
+    >>> print(round(permutation_entropy([4, 7, 9, 10, 6, 11, 3]), 4))
+    1.0549
+    """
+    return measure(x, kernels.permutation(m, delay, normalize), axis, workers, nan_policy)
+
+
+@with_shared_docs
+def weighted_permutation_entropy(
+    x: ArrayLike,
+    m: int = 3,
+    delay: int = 1,
+    *,
+    normalize: bool = False,
+    axis: int = -1,
+    workers: int = 1,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """Weighted permutation entropy (Fadlallah et al. 2013): each pattern counts by its samples' variance.
+
+    Parameters
+    ----------
+    $embedding
+    $normalize
+    $driver
+
+    Returns
+    -------
+    $result
+
+    Examples
+    --------
+    >>> print(round(weighted_permutation_entropy([4, 7, 9, 10, 6, 11, 3]), 4))
+    0.98
+    """
+    return measure(x, kernels.weighted_permutation(m, delay, normalize), axis, workers, nan_policy)
+
+
+@with_shared_docs
+def amplitude_aware_permutation_entropy(
+    x: ArrayLike,
+    m: int = 3,
+    delay: int = 1,
+    *,
+    amplitude_weight: float = 0.5,
+    normalize: bool = False,
+    axis: int = -1,
+    workers: int = 1,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """Amplitude-aware permutation entropy (Azami and Escudero 2016).
+
+    Each pattern counts by A mean|x| + (1 - A) mean|step| of its samples, so an offset matters.
+
+    Parameters
+    ----------
+    $embedding
+    amplitude_weight : float
+        A, from 0 to 1.
+    $normalize
+    $driver
+
+    Returns
+    -------
+    $result
+
+    Examples
+    --------
+    >>> print(round(amplitude_aware_permutation_entropy([4, 7, 9, 10, 6, 11, 3]), 4))
+    1.0579
+    """
+    kernel = kernels.amplitude_aware_permutation(m, delay, amplitude_weight, normalize)
+    return measure(x, kernel, axis, workers, nan_policy)
+
+
+@with_shared_docs
+def dispersion_entropy(
+    x: ArrayLike,
+    m: int = 2,
+    delay: int = 1,
+    *,
+    classes: int = 6,
+    normalize: bool = False,
+    axis: int = -1,
+    workers: int = 1,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """Dispersion entropy (Rostaghi and Azami 2016): -sum p ln p over words of m amplitude classes.
+
+    A sample's class is min(floor(c y), c - 1), where y is the normal CDF with the signal's mean and
+    standard deviation (divisor N - 1).
+
+    Parameters
+    ----------
+    $embedding
+    classes : int
+        The number of classes, c.
+    $normalize
+    $driver
+
+    Returns
+    -------
+    $result
+
+    Examples
+    --------
+    >>> print(round(dispersion_entropy([9, 8, 1, 12, 5, -3, 1.5, 8.01, 2.99, 4, -1, 10], classes=3), 4))
+    1.8462
+    """
+    return measure(x, kernels.dispersion(m, delay, classes, normalize), axis, workers, nan_policy)
+
+
+@with_shared_docs
+def fluctuation_dispersion_entropy(
+    x: ArrayLike,
+    m: int = 3,
+    delay: int = 1,
+    *,
+    classes: int = 6,
+    normalize: bool = False,
+    axis: int = -1,
+    workers: int = 1,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """Fluctuation dispersion entropy (Azami and Escudero 2018).
+
+    As `dispersion_entropy`, but over the m - 1 steps between classes: (2c - 1)**(m - 1) patterns.
+
+    Parameters
+    ----------
+    $embedding
+    classes : int
+        The number of classes, c.
+    $normalize
+    $driver
+
+    Returns
+    -------
+    $result
+
+    Examples
+    --------
+    >>> x = [3, 4.5, 6.2, 5.1, 3.2, 1.2, 3.5, 5.6, 4.9, 8.4]
+    >>> print(round(fluctuation_dispersion_entropy(x, classes=2), 4))
+    1.5596
+    """
+    return measure(x, kernels.fluctuation_dispersion(m, delay, classes, normalize), axis, workers, nan_policy)
+
+
+@with_shared_docs
+def sample_entropy(
+    x: ArrayLike,
+    m: int = 2,
+    delay: int = 1,
+    *,
+    r: float = 0.2,
+    tolerance: float | None = None,
+    axis: int = -1,
+    workers: int = 1,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """Sample entropy (Richman and Moorman 2000): -ln(A / B).
+
+    Of the pairs among N - m delay templates, B are within the tolerance (or at it) on all m samples,
+    and A on m + 1. It is inf if A is 0 and NaN if B is, with an `UndefinedEntropyWarning`.
+
+    Parameters
+    ----------
+    $embedding
+    $tolerance
+    $driver
+
+    Returns
+    -------
+    $result
+
+    Examples
+    --------
+    >>> print(sample_entropy([1, 2] * 5))
+    0.0
+    """
+    return measure(x, kernels.sample(m, delay, r, tolerance), axis, workers, nan_policy)
+
+
+@with_shared_docs
+def approximate_entropy(
+    x: ArrayLike,
+    m: int = 2,
+    delay: int = 1,
+    *,
+    r: float = 0.2,
+    tolerance: float | None = None,
+    axis: int = -1,
+    workers: int = 1,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """Approximate entropy (Pincus 1991): Phi_m - Phi_m+1, which can be slightly negative.
+
+    Phi_k is the mean, over all templates of k samples, of the logarithm of the share of templates
+    within the tolerance. A template matches itself.
+
+    Parameters
+    ----------
+    $embedding
+    $tolerance
+    $driver
+
+    Returns
+    -------
+    $result
+
+    Examples
+    --------
+    >>> print(f"{approximate_entropy([85, 80, 89] * 17, tolerance=3):.4e}")
+    -1.0997e-05
+    """
+    return measure(x, kernels.approximate(m, delay, r, tolerance), axis, workers, nan_policy)
+
+
+@with_shared_docs
+def fuzzy_entropy(
+    x: ArrayLike,
+    m: int = 2,
+    delay: int = 1,
+    *,
+    r: float = 0.2,
+    tolerance: float | None = None,
+    power: float = 2,
+    membership: Literal["exponential", "half", "unscaled"] = "exponential",
+    axis: int = -1,
+    workers: int = 1,
+    nan_policy: NanPolicy = "raise",
+) -> Any:
+    """Fuzzy entropy (Chen et al. 2007): ln Phi_m - ln Phi_m+1.
+
+    Phi_k is the mean membership over the pairs among N - m delay templates of k samples, each less
+    its own mean. A pair's distance d is its largest absolute difference.
+
+    Parameters
+    ----------
+    $embedding
+    $tolerance
+    power : float
+        The exponent n in the membership.
+    membership : {"exponential", "half", "unscaled"}
+        With t the tolerance: exp(-(d / t)**n); exp(-ln 2 (d / t)**n), which is 1/2 at t; or
+        exp(-d**n / t), whose result depends on the signal's unit.
+    $driver
+
+    Returns
+    -------
+    $result
+
+    Examples
+    --------
+    >>> print(round(fuzzy_entropy([0, 1, 0, 2, 0], tolerance=1), 4))
+    0.5706
+    """
+    return measure(x, kernels.fuzzy(m, delay, r, tolerance, power, membership), axis, workers, nan_policy)
