@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from reference import sof as slow
 
 from faultropy import HMDSOFClassifier, InputError, SOFClassifier
 from faultropy.learn import offline
 from faultropy.learn.prototypes import METRICS
-from reference import sof as slow
 
 OUTPUTS = sorted(Path(__file__).with_name("sof_outputs").glob("*.npz"))
 

@@ -94,7 +94,7 @@ class SOFClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Run the offline stage on each class, forgetting any earlier training."""
         engine = self._new_engine()
-        vars(self).pop("engine_", None)
+        self.__dict__.pop("engine_", None)  # a fit that fails leaves no model of another width behind
         self.engine_ = engine.fit(*labelled_rows(self, X, y), workers=self.workers)
         return self
 
