@@ -3,21 +3,19 @@
 from sklearn.pipeline import Pipeline
 
 from faultropy._arguments import one_of
+from faultropy.features.entropy import HierarchicalEntropy, MultiscaleEntropy
+from faultropy.features.spectrum import VibrationSignature
+from faultropy.learn.laplacian import LaplacianScoreSelector
+from faultropy.learn.reducer import ShrinkageLDA
+from faultropy.learn.sof import HMDSOFClassifier
+from faultropy.learn.svm_tree import SVMTreeClassifier
 
 
 def _default() -> Pipeline:
-    from faultropy.features.spectrum import BandSpectrum
-    from faultropy.learn.reducer import ShrinkageLDA
-    from faultropy.learn.sof import HMDSOFClassifier
-
-    return _chain(BandSpectrum(), ShrinkageLDA(0.3), HMDSOFClassifier())
+    return _chain(VibrationSignature(), ShrinkageLDA(shrinkage=0.7, drift=0.04), HMDSOFClassifier())
 
 
 def _mpe_lda_hmdsof() -> Pipeline:
-    from faultropy.features.entropy import MultiscaleEntropy
-    from faultropy.learn.reducer import ShrinkageLDA
-    from faultropy.learn.sof import HMDSOFClassifier
-
     return _chain(
         MultiscaleEntropy("permutation", scales=32, m=6, delay=1, normalize=True),
         ShrinkageLDA(shrinkage=0.0),
@@ -26,10 +24,6 @@ def _mpe_lda_hmdsof() -> Pipeline:
 
 
 def _hfe_ls_isvmbt() -> Pipeline:
-    from faultropy.features.entropy import HierarchicalEntropy
-    from faultropy.learn.laplacian import LaplacianScoreSelector
-    from faultropy.learn.svm_tree import SVMTreeClassifier
-
     return _chain(
         HierarchicalEntropy("fuzzy", levels=3, m=2, delay=1, r=0.15),
         LaplacianScoreSelector(n_features=4),
