@@ -1,0 +1,104 @@
+"""How a model turns a recording into numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from faultropy._arguments import positive, whole
+from faultropy._types import Floats, Integers
+from faultropy.diagnosis.checks import require_usable
+from faultropy.diagnosis.windows import cut, resample
+from faultropy.errors import InputError
+from faultropy.features.specs import FeatureSpec
+from faultropy.io.recording import Recording
+
+LEAST_WINDOW, MOST_WINDOW = 64, 2**17
+_PROFILED_WINDOWS = 16
+
+
+class Measured(NamedTuple):
+    """A recording's count of `windows`, the `features` of those used, and the `profile` of a few."""
+
+    windows: int
+    features: Floats
+    profile: Floats
+
+
+@dataclass(frozen=True)
+class Extractor:
+    """A model's rate, window and features. With no `rate`, each recording keeps its own.
+
+    The `profile` is entropy by scale. It plays no part in a verdict: it is for an analyst to look at.
+    """
+
+    rate: float | None
+    window: int
+    features: FeatureSpec
+    profile: FeatureSpec
+
+    @classmethod
+    def new(cls, rate: float | None, window: int, features: FeatureSpec) -> Self:
+        """Check the settings, and choose a profile that suits the window."""
+        window = whole("window", window, LEAST_WINDOW, MOST_WINDOW)
+        features.names(window)
+        options = {"estimator": "permutation", "scheme": "coarse", "m": 4, "delay": 1, "normalize": True}
+        profile = FeatureSpec("multiscale", {**options, "scales": min(window // LEAST_WINDOW, 20)})
+        return cls(None if rate is None else positive("the model's rate", rate), window, features, profile)
+
+    def measure(self, recording: Recording, most_windows: int | None = None) -> Measured:
+        """Describe the windows of a recording that `checked` passed, or that many spread over its length."""
+        rate = known_rate(recording)
+        samples = resample(recording.samples, rate, self.rate or rate)
+        if len(samples) < self.window:
+            needed = self.window / (self.rate or rate)
+            raise InputError(
+                f"too short: {len(recording.samples) / rate:.3g} s, where one window takes {needed:.3g} s"
+            )
+        windows = cut(samples, self.window)
+        live = np.flatnonzero(np.ptp(windows, axis=1) > 0)  # a dropout has no features
+        if not len(live):
+            raise InputError("flat: no window holds any vibration")
+        chosen = spread(live, most_windows or len(live))
+        features = self.features.compute(windows if len(chosen) == len(windows) else windows[chosen])
+        features = features[np.isfinite(features).all(axis=1)]
+        if not len(features):
+            raise InputError("the features of its windows are undefined; it is not a vibration signal")
+        profile = self.profile.compute(windows[spread(chosen, _PROFILED_WINDOWS)])
+        return Measured(len(live), features, profile)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the settings as JSON's types."""
+        specs = {"features": self.features.to_dict(), "profile": self.profile.to_dict()}
+        return {"rate": self.rate, "window": self.window, **specs}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """Rebuild what `to_dict` gave, which may come from a damaged file."""
+        return cls(
+            positive("rate", stored["rate"]),
+            whole("window", stored["window"], LEAST_WINDOW, MOST_WINDOW),
+            FeatureSpec.from_dict(stored["features"]),
+            FeatureSpec.from_dict(stored["profile"]),
+        )
+
+
+def checked(recording: Recording) -> Recording:
+    """Refuse a flat, clipped or broken signal, and add any lesser problem to the recording's notes."""
+    cautions = require_usable(recording, least_length=2)
+    return replace(recording, notes=(*recording.notes, *(problem.message for problem in cautions)))
+
+
+def known_rate(recording: Recording) -> float:
+    """Return the recording's sampling rate, which is never guessed."""
+    if recording.rate is None:
+        raise InputError("the sampling rate is unknown: give --rate, or a rate column in the manifest")
+    return recording.rate
+
+
+def spread(places: Integers, most: int) -> Integers:
+    """Return at most `most` of `places`, from the middles of equal stretches."""
+    count = min(most, len(places))
+    chosen: Integers = places[(2 * np.arange(count) + 1) * len(places) // (2 * count)]
+    return chosen

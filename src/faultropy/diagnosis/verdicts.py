@@ -1,0 +1,153 @@
+"""What a diagnosis says of one recording."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from faultropy.diagnosis.envelope_result import EnvelopeDiagnosis
+from faultropy.io.channels import words
+from faultropy.io.entry import Entry
+
+UNKNOWN = "unknown"
+UNUSABLE = "unusable"
+
+# What a label's words, joined by spaces, say of the bearing.
+_FAULT_NAMES = {
+    "inner": r"inner|\b(ir|irf|bpfi)\b",
+    "outer": r"outer|\b(orf|bpfo)\b|^or\b",
+    "ball": r"\b(balls?|ballfault|rollers?|element|bsf)\b(?! bearing)|^b \d{3}",
+    "cage": r"\b(cage|retainer|ftf)",
+}
+_HEALTHY = r"(?<!not )\b(normal|healthy|good|ok|baseline)\b"
+
+
+@dataclass(frozen=True, eq=False)
+class ModelDiagnosis:
+    """A trained model's answer.
+
+    Attributes
+    ----------
+    verdict : str
+        A trained label, or ``"unknown"``.
+    reason : str
+        The grounds, in one line.
+    nearest : str
+        The label that most windows voted for. Unless the verdict is ``"unknown"``, it is the verdict.
+    votes : dict of str to int
+        The windows for each label that got any, the most first.
+    novelty : float
+        How unlike the training recordings of `nearest` this one is. The limit is 1.
+    points : ndarray of shape (at most 32, axes)
+        Some of the windows, in the space of `Model.prototypes`.
+    profile : ndarray of shape (scales,)
+        Mean entropy by scale, to set against that of `Model.classes`.
+    """
+
+    verdict: str
+    reason: str
+    nearest: str
+    votes: dict[str, int]
+    novelty: float
+    points: NDArray[np.float32] = field(repr=False)
+    profile: NDArray[np.float32] = field(repr=False)
+
+    @property
+    def windows(self) -> int:
+        """The number of windows that voted."""
+        return sum(self.votes.values())
+
+    @property
+    def agreement(self) -> float:
+        """The share of windows that voted for `nearest`."""
+        return self.votes[self.nearest] / self.windows
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything but the arrays as plain values, ready for JSON."""
+        names = ("verdict", "nearest", "agreement", "windows", "votes", "novelty")
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """The verdict on one recording, with the answers behind it.
+
+    Attributes
+    ----------
+    file : str
+        The recording's name, as it was given.
+    verdict : str
+        With a model: a label or ``"unknown"``. Without one: a fault or ``"no evidence"``.
+        In either case ``"unusable"`` if the recording could not be judged.
+    reason : str
+        The grounds, in one line.
+    model : ModelDiagnosis or None
+        The model's answer.
+    envelope : EnvelopeDiagnosis or None
+        The envelope spectrum's answer, where the speed and the bearing are known.
+    notes : tuple of str
+        Cautions, such as slight clipping.
+    channel, rate, seconds : optional
+        The channel read, its own sampling rate and its length.
+    waveform : ndarray of shape (2, at most 400), or None
+        The least and the greatest sample of equal stretches of the recording.
+    entry : Entry or None
+        Where to read the recording again, if it came from a file.
+    digest : str
+        Equal for recordings with equal samples; empty if it could not be read.
+    """
+
+    file: str
+    verdict: str
+    reason: str
+    model: ModelDiagnosis | None = field(default=None, repr=False)
+    envelope: EnvelopeDiagnosis | None = field(default=None, repr=False)
+    notes: tuple[str, ...] = ()
+    channel: str | None = field(default=None, repr=False)
+    rate: float | None = field(default=None, repr=False)
+    seconds: float | None = field(default=None, repr=False)
+    waveform: NDArray[np.float64] | None = field(default=None, repr=False)
+    entry: Entry | None = field(default=None, repr=False)
+    digest: str = field(default="", repr=False)
+
+    @property
+    def agreement(self) -> float | None:
+        """The share of windows that voted for the model's nearest label."""
+        return self.model.agreement if self.model else None
+
+    @property
+    def disagreement(self) -> bool | None:
+        """Whether the envelope names a fault that the model's label rules out.
+
+        None unless both name something, and the label's words tell its meaning. No evidence
+        contradicts nothing: many faults leave no lines.
+        """
+        if not self.model or not self.envelope or not self.envelope.fault:
+            return None
+        faults = faults_named(self.model.verdict)
+        return None if faults is None else self.envelope.fault not in faults
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what ``faultropy diagnose --json`` prints."""
+        names = ("file", "verdict", "agreement", "reason", "disagreement", "channel", "rate", "seconds")
+        return {name: getattr(self, name) for name in names} | {
+            "notes": list(self.notes),
+            "model": self.model and self.model.to_dict(),
+            "envelope": self.envelope and self.envelope.to_dict(),
+        }
+
+    def __str__(self) -> str:
+        return f"{self.verdict}: {self.reason}"
+
+
+def faults_named(label: str) -> set[str] | None:
+    """Return the faults that a label stands for: none for a healthy one, and None if it does not say.
+
+    >>> faults_named("IR007"), faults_named("Normal"), faults_named("pump 3")
+    ({'inner'}, set(), None)
+    """
+    text = " ".join(words(label))
+    faults = {fault for fault, pattern in _FAULT_NAMES.items() if re.search(pattern, text)}
+    return faults if faults or re.search(_HEALTHY, text) else None
