@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,11 +11,20 @@ from faultropy._arguments import positive
 from faultropy._types import Floats
 from faultropy.diagnosis.bearing import Bearing, Fault
 from faultropy.diagnosis.checks import find_problems, refuse_fatal
-from faultropy.diagnosis.envelope_lines import HARMONICS, SLIP, Match, find_match, is_sideband, visible_lines
+from faultropy.diagnosis.envelope_lines import (
+    HARMONICS,
+    SLIP,
+    Match,
+    find_match,
+    is_sideband,
+    strongest_family,
+    visible_lines,
+)
 from faultropy.diagnosis.envelope_result import Confidence, EnvelopeDiagnosis, EnvelopeSpectrum, FaultEvidence
+from faultropy.diagnosis.envelope_rhythm import cage_rhythm, repeats
 from faultropy.diagnosis.envelope_views import Views, take_views
 from faultropy.diagnosis.spectra import Singles
-from faultropy.diagnosis.speed import SPEED_TOLERANCE, Speed, SpeedSearch
+from faultropy.diagnosis.speed import SPEED_TOLERANCE, Speed, SpeedSearch, unknown_speed
 from faultropy.errors import InputError
 
 # The share of records of plain noise that may get a call of each kind, over the whole search.
@@ -116,46 +124,34 @@ def _diagnose(signal: Singles, rate: float, rpm: float, bearing: Bearing, pieces
     if "ball" not in orders:
         notes.append("no ball order was given, so a ball's own lines were not looked for")
 
-    def search(speed: Speed) -> tuple[dict[Fault, Match], Fault | None]:
-        matches = {
-            name: find_match(views, order, speed, len(orders) * pieces) for name, order in orders.items()
-        }
-        return matches, _choose(matches, orders, speed)
-
     combs = SpeedSearch(signal, rate, shaft, views.ratio[0])
+    fast_orders = [order for name, order in orders.items() if name != "cage"]
+    if family := strongest_family(views, fast_orders, unknown_speed(shaft)):
+        combs.ignore(family)
     speed = combs.best()
-    matches, fault = search(speed)
-    if fault is not None and speed.confirmed:
-        combs.ignore(matches[fault].hz)
-        second = combs.best()
-        if not math.isclose(second.hz, speed.hz, rel_tol=0.002) or (
-            second.confirmed and matches[fault].doubt
-        ):
-            speed = second
-            matches, fault = search(speed)
     if not speed.confirmed:
         notes.append(f"the record does not show its speed, so {SPEED_TOLERANCE:.1%} each way was searched")
 
-    basis = fault
-    if "cage" in matches and _significant(matches["cage"]) and fault != "ball":
-        pattern = _cage_pattern(views, matches["cage"])
-        if fault is None:
-            basis = "cage"
-            fault = "ball" if pattern == "bursts" else "cage"
-        elif pattern == "knocks" and matches["cage"].depth > 0.7 * matches[fault].depth:
-            fault = basis = "cage"  # the outer race's frequency is a harmonic of the cage's
-
+    matches = {name: find_match(views, order, speed, len(orders) * pieces) for name, order in orders.items()}
     evidence = {name: _evidence(views, name, match, bearing, speed) for name, match in matches.items()}
+    found = {name: match for name, match in matches.items() if match.score >= -math.log10(POSSIBLE_RATE)}
+    fault, basis = _choose(views, found, evidence)
     confidence: Confidence | None = None
     if basis is not None:
         doubts = _doubts(matches[basis], evidence[basis])
         if basis in ("outer", "ball") and is_sideband(views, matches[basis], orders["inner"], speed):
             doubts.append("the lines could be sidebands of a stronger one near the inner race's frequency")
+        if "cage" not in orders and not repeats(views, matches[basis]):
+            doubts.append("the impacts are sparse, and the record is too short to rule out the cage")
         if fault != basis:
             doubts = ["impacts come in bursts once a turn of the cage, as from a ball in the load zone"]
         confidence = "possible" if doubts else "likely"
         notes += doubts
         evidence[basis] = replace(evidence[basis], confidence=confidence)
+        if {"inner", "outer"} <= found.keys() and basis in ("inner", "outer"):
+            other = evidence["inner" if basis == "outer" else "outer"]
+            if other.depth > evidence[basis].depth / 2:
+                notes.append(f"there are also lines at the {other.fault} race's {other.found_hz:.1f} Hz")
     ranked = sorted(matches, key=lambda name: (name == basis, matches[name].score, matches[name].depth))[::-1]
     return EnvelopeDiagnosis(
         fault=fault,
@@ -169,36 +165,23 @@ def _diagnose(signal: Singles, rate: float, rpm: float, bearing: Bearing, pieces
     )
 
 
-def _significant(match: Match) -> bool:
-    return match.score >= -math.log10(POSSIBLE_RATE)
-
-
-def _choose(matches: dict[Fault, Match], orders: dict[Fault, float], speed: Speed) -> Fault | None:
-    """Return the race or ball with the strongest lines. Of two that claim the same lines, the nearer wins."""
-    found = [fault for fault, match in matches.items() if fault != "cage" and _significant(match)]
-    if not found:
-        return None
-    strongest = matches[max(found, key=lambda fault: matches[fault].score)]
-    claimants = [fault for fault in found if math.isclose(matches[fault].hz, strongest.hz, rel_tol=0.005)]
-    return min(claimants, key=lambda fault: abs(orders[fault] * speed.hz - strongest.hz))
-
-
-def _cage_pattern(views: Views, match: Match) -> Literal["knocks", "bursts", "swell"]:
-    """Tell what modulates a band once a turn of the cage, by how alike its power is a moment apart.
-
-    A damaged cage knocks once and is then quiet. A damaged ball strikes many times on its way through the
-    load zone, too irregularly for lines of its own. A swell is plain noise that grows and fades.
-    """
-    envelope = views.envelopes[match.view].astype(np.float64)
-    period = len(envelope) * views.resolution_hz / match.hz
-    near, far = max(1, int(0.03 * period)), max(2, int(0.15 * period))
-    running = np.cumsum(envelope)
-    later = (running[far:] - running[near : near - far]) / (far - near)
-    alike = float(np.mean(envelope[:-far] * later))
-    if alike < 1:
-        return "knocks"
-    # The power of Gaussian noise has a mean square of twice its squared mean, however slowly it swells.
-    return "bursts" if np.mean(envelope**2) > 2.25 * alike else "swell"
+def _choose(
+    views: Views, found: dict[Fault, Match], evidence: dict[Fault, FaultEvidence]
+) -> tuple[Fault | None, Fault | None]:
+    """Return the fault that best explains the significant matches, and the one whose lines show it."""
+    rhythm = cage_rhythm(views, found["cage"]) if "cage" in found else None
+    rivals = {name: match for name, match in found.items() if name != "cage"}
+    if not rivals:
+        return (None, None) if rhythm is None else ("ball" if rhythm == "bursts" else "cage", "cage")
+    # A fault's sidebands can pass for another fault, but modulate less deeply than its own lines.
+    top = max(match.score for match in rivals.values())
+    best = max((match for match in rivals.values() if match.score > top / 10), key=lambda match: match.depth)
+    if rhythm == "knocks" and found["cage"].score > top:
+        return "cage", "cage"
+    # Where the speed is uncertain two faults can claim the same lines. The one expected nearer has them.
+    claimants = [name for name, match in rivals.items() if math.isclose(match.hz, best.hz, rel_tol=0.005)]
+    fault = min(claimants, key=lambda name: abs(evidence[name].expected_hz - best.hz))
+    return fault, fault
 
 
 def _evidence(views: Views, fault: Fault, match: Match, bearing: Bearing, speed: Speed) -> FaultEvidence:

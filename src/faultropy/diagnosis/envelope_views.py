@@ -15,6 +15,7 @@ from faultropy.diagnosis.spectra import PADDING, Bins, Mask, Singles, noise_floo
 # Into how many bands each kind cuts the spectrum. The counts differ so that the bands' edges do.
 _WHITENED_BANDS = (1, 3, 8)
 _EQUALISED_BANDS = (2, 5, 13)
+EDGE_SHARE = 0.05  # of the record: its two ends, which are tapered
 _FLOOR_BINS = 256
 _SILENCE = 1e-12  # of the mean power: under it lies only the rounding of single precision
 
@@ -40,7 +41,7 @@ def take_views(signal: Singles, rate: float, shaft_hz: float, narrowest_hz: floa
     """Demodulate bands no narrower than `narrowest_hz`, and return their envelope spectra up to `top_hz`."""
     seconds = len(signal) / rate
     # Without a taper, whitening would turn the step between the record's ends into its largest impact.
-    bins = fft.rfft(signal * taper(len(signal), 0.05))
+    bins = fft.rfft(signal * taper(len(signal), EDGE_SHARE))
     power = power_of(bins)
     silence = np.float32(_SILENCE * power.mean())
     whitened = bins * (1 / np.sqrt(power + silence))

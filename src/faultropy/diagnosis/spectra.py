@@ -1,5 +1,6 @@
 """Spectra measured against their own local noise, as the speed search and the envelope views need them."""
 
+from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ Bins: TypeAlias = NDArray[np.complex64]
 Mask: TypeAlias = NDArray[np.bool_]
 
 PADDING = 2  # bins to each step of resolution, so that a line is never far from one
+LINE_WIDTH = 0.004  # slip and speed wander spread a line over this share of its frequency, each way
 MAINS_HZ = (50.0, 60.0)
 _MAINS_DRIFT = 0.001
 
@@ -53,8 +55,8 @@ def noise_floor(power: Singles, block: int) -> Singles:
     return floor
 
 
-def on_mains(hz: Floats, blur_hz: float) -> Mask:
-    """Return which frequencies cannot be told from a harmonic of either mains frequency."""
-    apart = np.minimum(*(np.abs(hz - mains * np.maximum(np.rint(hz / mains), 1)) for mains in MAINS_HZ))
+def on_mains(hz: Floats, blur_hz: float, supplies: Iterable[float] = MAINS_HZ) -> Mask:
+    """Return which frequencies cannot be told from a harmonic of the mains."""
+    apart = np.min([np.abs(hz - mains * np.maximum(np.rint(hz / mains), 1)) for mains in supplies], axis=0)
     near: Mask = apart <= blur_hz + _MAINS_DRIFT * hz
     return near

@@ -7,12 +7,14 @@ from scipy import fft
 from scipy.special import gammaincc
 
 from faultropy._types import Floats
-from faultropy.diagnosis.spectra import PADDING, Singles, noise_floor, on_mains, power_of, taper
+from faultropy.diagnosis.spectra import LINE_WIDTH, PADDING, Singles, noise_floor, on_mains, power_of, taper
 
 SPEED_TOLERANCE = 0.045  # how far the given speed may be from the true one
 _LONGEST = 40
-_COMB_LENGTHS = np.array([3, 6, 12, 24, _LONGEST])  # some machines show a few harmonics, others dozens
-_FALSE_LOCK_RATE = 1e-3
+_COMB_LENGTHS = np.array([1, 3, 6, 12, 24, _LONGEST])  # some machines show a few harmonics, others dozens
+# How often chance may fake a comb whose speed is used, and one that also rules out the other speeds.
+_WEAK_LOCK_RATE = 2e-2
+_FIRM_LOCK_RATE = 1e-3
 _PEAK_GAP = 0.003
 _RIVAL_SHARE = 0.6  # a speed with this share of the best one's evidence is not ruled out
 
@@ -27,6 +29,12 @@ class Speed:
     confirmed: bool
 
 
+def unknown_speed(given_hz: float) -> Speed:
+    """Return what is known of the speed without the record."""
+    span = given_hz * (1 - SPEED_TOLERANCE), given_hz * (1 + SPEED_TOLERANCE)
+    return Speed(given_hz, span, span, confirmed=False)
+
+
 class SpeedSearch:
     """Combs of harmonics for every speed near `given_hz`.
 
@@ -34,6 +42,7 @@ class SpeedSearch:
     """
 
     def __init__(self, signal: Singles, rate: float, given_hz: float, envelope_ratio: Singles) -> None:
+        self._given_hz = given_hz
         self._step = step = rate / len(signal) / PADDING
         power = power_of(fft.rfft(signal * taper(len(signal), 1), PADDING * len(signal)))
         power = power[: int((_LONGEST + 3) * given_hz / step)]
@@ -45,43 +54,44 @@ class SpeedSearch:
         self._teeth = np.rint(np.arange(1, _LONGEST + 1)[:, None] * (self._speeds / step)).astype(np.intp)
 
     def ignore(self, hz: float) -> None:
-        """Take no notice of the harmonics of `hz`: a comb can lock on every other harmonic of a fault."""
+        """Take no notice of the harmonics of `hz`: a comb can lock on those of a fault."""
         for surprise in self._spectra:
-            centres = np.rint(np.arange(hz / self._step, len(surprise), hz / self._step)).astype(np.intp)
-            lines = np.clip(centres[:, None] + np.arange(-PADDING - 1, PADDING + 2), 0, len(surprise) - 1)
-            surprise[lines] = np.minimum(surprise[lines], 1)
+            for centre in np.arange(hz / self._step, len(surprise), hz / self._step).tolist():
+                reach = PADDING + 1 + LINE_WIDTH * centre
+                line = surprise[max(0, round(centre - reach)) : round(centre + reach) + 1]
+                np.minimum(line, 1, out=line)
 
     def best(self) -> Speed:
         """Return the speed whose comb fits best, or the given one if no comb stands out from chance."""
         speeds = self._speeds
-        sums, terms = np.zeros((len(_COMB_LENGTHS), len(speeds))), np.zeros(len(_COMB_LENGTHS))
+        sums, terms = [], []
         for surprise in self._spectra:
             usable = np.minimum(_COMB_LENGTHS, np.count_nonzero(self._teeth[:, -1] < len(surprise)))
             values = surprise.take(self._teeth[: usable[-1]])
-            sums += [values[:count].sum(axis=0) for count in usable]
-            terms += usable
+            sums.append(np.array([values[:count].sum(axis=0) for count in usable], np.float64))
+            terms.append(usable)
+        # The shaft may leave the envelope alone, so each comb is tried without and with it.
+        totals, counts = np.concatenate(np.cumsum(sums, axis=0)), np.cumsum(terms, axis=0).ravel()
 
         # By chance each surprise is exponential, so that a comb's sum has a gamma distribution.
-        chances = gammaincc(terms, sums.max(axis=1))
+        places = np.maximum(1, len(speeds) * np.tile(_COMB_LENGTHS, 2) / _LONGEST / PADDING)
+        chances = gammaincc(counts, totals.max(axis=1)) * places * len(_COMB_LENGTHS)
         comb = int(chances.argmin())
-        places = max(1.0, len(speeds) * _COMB_LENGTHS[comb] / _LONGEST) * len(_COMB_LENGTHS)
-        if chances[comb] * places > _FALSE_LOCK_RATE:
-            return Speed(_middle(speeds), _ends(speeds), _ends(speeds), confirmed=False)
-        excess = sums[comb] - terms[comb]
+        if chances[comb] > _WEAK_LOCK_RATE:
+            return unknown_speed(self._given_hz)
+        excess = totals[comb] - counts[comb]
         plausible = speeds[excess >= _RIVAL_SHARE * excess.max()]
-        hz = _middle(speeds[excess == excess.max()])
+        hz = float(np.quantile(speeds[excess == excess.max()], 0.5, method="lower"))
         # A wandering speed splits the peak, so small gaps do not end it.
         runs = np.split(plausible, np.flatnonzero(np.diff(plausible) > _PEAK_GAP * hz) + 1)
         peak = next(run for run in runs if run[-1] >= hz)
-        return Speed(hz, _ends(peak), _ends(plausible), confirmed=True)
+        return Speed(
+            hz, _ends(peak), _ends(plausible if chances[comb] < _FIRM_LOCK_RATE else speeds), confirmed=True
+        )
 
 
 def _ends(speeds: Floats) -> tuple[float, float]:
     return float(speeds[0]), float(speeds[-1])
-
-
-def _middle(speeds: Floats) -> float:
-    return float(speeds[len(speeds) // 2])
 
 
 def _surprise(ratio: Singles, step: float) -> Singles:
