@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from reference import sof as slow
+from scipy.spatial.distance import pdist
 
 from faultropy import HMDSOFClassifier, InputError, SOFClassifier
 from faultropy.learn import offline
@@ -72,14 +73,34 @@ def test_matches_the_slow_twin(metric, count, width, granularity):
     check_against_the_slow_twin(model, rules, queries)
 
 
-@pytest.mark.parametrize("room", [0, 50_000, 2**23])
-def test_a_deep_index_matches_whenever_distances_are_stored(monkeypatch, room):
-    monkeypatch.setattr(offline, "STORED_DISTANCES", room)
-    monkeypatch.setattr(offline, "STORED_DISTANCES_A_ROW", 0)
-    X, y = blobs(1500, 2, classes=1)
-    model, rule = HMDSOFClassifier(n_means=40).fit(X[:1100], y[:1100]), slow.Rule(X[:1100], 12)
+@pytest.mark.parametrize("metric", ["euclidean", "mahalanobis"])
+def test_many_prototypes_of_correlated_features_match_the_slow_twin(metric):
+    X, y = blobs(2600, 2, classes=1)
+    X = X @ [[1, 3], [0, 2]]
+    model = HMDSOFClassifier(12, metric, n_means=40).fit(X[:1100], y[:1100])
+    rule = slow.Rule(X[:1100], 12, metric)
     rule.learn(X[1100:])
+    assert len(rule.prototypes) > 32 * 32  # a second level of boxes
     check_against_the_slow_twin(model.partial_fit(X[1100:], y[1100:]), [rule], X[:10] + 0.1)
+
+
+@pytest.mark.parametrize("kind", ["normal", "heavy tails", "tight clusters", "lattice", "duplicates"])
+@pytest.mark.parametrize("granularity", [1, 3, 7, 12, 40])
+def test_the_radius_does_not_depend_on_how_many_distances_are_stored(monkeypatch, kind, granularity):
+    rng = np.random.default_rng(granularity)
+    X = rng.normal(size=(1000, 4))
+    X = {
+        "normal": X,
+        "heavy tails": X / rng.normal(size=(1000, 1)),
+        "tight clusters": X + 1e6 * rng.integers(0, 3, (1000, 1)),
+        "lattice": X.round(),
+        "duplicates": X[rng.integers(0, 5, 1000)],
+    }[kind]
+    expected = slow.radius(pdist(X, "sqeuclidean"), granularity)
+    monkeypatch.setattr(offline, "STORED_DISTANCES_A_ROW", 0)
+    for room in (0, 30_000, 2**23):
+        monkeypatch.setattr(offline, "STORED_DISTANCES", room)
+        assert_allclose(SOFClassifier(granularity).fit(X, [0] * len(X)).radius_, expected, rtol=1e-12)
 
 
 @pytest.mark.parametrize("granularity", [1, 3, 12])
@@ -178,6 +199,8 @@ def test_max_prototypes_bounds_a_stream(metric):
         (lambda m: m.set_params(metric="cosine").partial_fit([[1]], [0]), "call fit"),
         (lambda m: m.partial_fit([[1]], ["worn"]), "text and numbers"),
         (lambda m: m.partial_fit([[1]], [2], classes=[0, 1]), "not in classes"),
+        (lambda m: m.fit(np.zeros((500_001, 1)), np.zeros(500_001, int)), "partial_fit"),
+        (lambda m: m.set_params(metric="mahalanobis").fit(np.zeros((1, 4097)), [0]), "4,096"),
         (lambda m: m.predict([[np.nan]]), "NaN"),
         (lambda m: m.predict([[1e200]]), "rescale"),
         (lambda m: m.predict([[1, 2]]), "expecting 1 features"),

@@ -7,14 +7,17 @@ from scipy.special import logsumexp
 TIE = 1 + 1e-12
 
 
+def radius(pairs, granularity):
+    for _ in range(granularity):
+        pairs = pairs[pairs <= pairs.mean() * TIE]
+    return pairs.mean()
+
+
 class Rule:
     def __init__(self, rows, granularity, metric="euclidean"):
         self.metric = metric
         self.rows = rows = self.prepare(rows)
-        pairs = self.distances(rows, rows)[np.triu_indices(len(rows), 1)]
-        for _ in range(granularity):
-            pairs = pairs[pairs <= pairs.mean() * TIE]
-        self.radius = pairs.mean()
+        self.radius = radius(self.distances(rows, rows)[np.triu_indices(len(rows), 1)], granularity)
         self.ratio = self.radius / self.variance()
 
         distinct, repeats = np.unique(rows, axis=0, return_counts=True)

@@ -2,7 +2,7 @@
 
 from libc.stdlib cimport free, malloc
 
-from faultropy._core cimport sof_index, sof_offline, sof_online, sof_scoring
+from faultropy._core cimport sof_index, sof_offline, sof_online, sof_radius, sof_scoring
 from faultropy._core.threads cimport Buffer, Call, release, spend
 
 import numpy as np
@@ -35,7 +35,7 @@ cdef class Index:
     def radius(self, double mean_distance, Py_ssize_t granularity, double tie, double room, int workers):
         cdef Call call = Call(workers)
         with nogil:
-            radius = sof_offline.radius(&call.team, &self.index, mean_distance, granularity, tie, room)
+            radius = sof_radius.radius(&call.team, &self.index, mean_distance, granularity, tie, room)
         call.finish()
         return radius
 
@@ -167,4 +167,5 @@ cdef class Scorer:
 
 def score_prototypes(const double[::1] row, const double[:, ::1] prototypes, Py_ssize_t n_means):
     """Score one row against one class, with no index."""
-    return sof_scoring.score_prototypes(&row[0], &prototypes[0, 0], prototypes.shape[0], row.shape[0], n_means)
+    cdef Py_ssize_t count = prototypes.shape[0]
+    return sof_scoring.score_prototypes(&row[0], &prototypes[0, 0], count, row.shape[0], n_means)

@@ -1,3 +1,6 @@
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+
 from faultropy._core.threads cimport Buffer, Team
 
 cdef enum:
@@ -44,9 +47,22 @@ cdef inline double smaller(double a, double b) noexcept nogil:
     return a if a < b else b
 
 
+cdef inline uint64_t bits(double value) noexcept nogil:
+    """Distances order as their bits do."""
+    cdef uint64_t word
+    memcpy(&word, &value, sizeof(word))
+    return word
+
+
 cdef inline double gap(double value, double lower, double upper) noexcept nogil:
     """Rounding is monotonic, so no row in a box comes out nearer than the box itself."""
     return value - smaller(larger(value, lower), upper)
+
+
+cdef inline Py_ssize_t random_below(uint64_t* state, Py_ssize_t count) noexcept nogil:
+    """Knuth's linear congruential generator. Only the amount of work ever depends on it."""
+    state[0] = state[0] * 6364136223846793005ULL + 1442695040888963407ULL
+    return <Py_ssize_t>((state[0] >> 32) * <uint64_t>count >> 32)
 
 
 cdef inline Py_ssize_t tile_count(Py_ssize_t rows) noexcept nogil:
@@ -83,6 +99,32 @@ cdef inline void tile_distances(
         tile += LANES
     for lane in range(LANES):
         distances[lane] = sums[lane]
+
+
+cdef inline Py_ssize_t lanes_in_reach(
+    const Index* index, Py_ssize_t tile, Py_ssize_t other, double limit, Py_ssize_t* lanes
+) noexcept nogil:
+    """List the rows of `tile` that lie within `limit` of the box of `other`."""
+    cdef double[LANES] bounds
+    cdef Py_ssize_t block = index.width * LANES, lane, count = 0
+    cdef const double* values = index.tiles + tile * block
+    cdef const double* end = values + block
+    cdef const double* box
+    cdef double outside
+    for lane in range(LANES):
+        bounds[lane] = 0
+    if index.depth:
+        box = lane_of(index.boxes[0], 2 * index.width, other)
+        while values != end:
+            for lane in range(LANES):
+                outside = gap(values[lane], box[0], box[block])
+                bounds[lane] += outside * outside
+            values += LANES
+            box += LANES
+    for lane in range(min(<Py_ssize_t>LANES, index.count - tile * LANES)):
+        lanes[count] = lane
+        count += bounds[lane] <= limit
+    return count
 
 
 cdef inline double row_distance(const double* a, const double* b, Py_ssize_t width) noexcept nogil:

@@ -2,7 +2,6 @@
 
 from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, uint64_t
-from libc.string cimport memcpy
 
 from faultropy._core.threads cimport release, reserve, spend
 
@@ -94,13 +93,12 @@ cdef Py_ssize_t widest_column(
 
 
 cdef void partition(double* keys, Py_ssize_t* order, Py_ssize_t count, Py_ssize_t cut) noexcept nogil:
-    """Bring the `cut` lowest keys to the front: Hoare's selection with scattered pivots."""
+    """Bring the `cut` lowest keys to the front: Hoare's selection with random pivots."""
     cdef Py_ssize_t low = 0, high = count - 1, i, j
-    cdef uint64_t scatter = count
+    cdef uint64_t state = count
     cdef double pivot
     while low < high:
-        scatter = scatter * 6364136223846793005ULL + 1
-        pivot = keys[low + <Py_ssize_t>((scatter >> 33) % <uint64_t>(high - low + 1))]
+        pivot = keys[low + random_below(&state, high - low + 1)]
         i, j = low, high
         while i <= j:
             while keys[i] < pivot:
@@ -156,14 +154,8 @@ cdef void withdraw(Index* index, Py_ssize_t row) noexcept nogil:
             widen(box, LANES, index.rows + index.row_at[at] * width, width)
 
 
-# Distances order as their bits do. With the lane in the lowest bits, an integer minimum, which
-# compilers vectorise, finds the nearest lane without a branch.
-cdef inline uint64_t bits(double value) noexcept nogil:
-    cdef uint64_t word
-    memcpy(&word, &value, sizeof(word))
-    return word
-
-
+# A key is a distance with the lane in its lowest bits. An integer minimum, which compilers vectorise,
+# then finds the nearest lane without a branch.
 cdef inline uint64_t last_key(double limit) noexcept nogil:
     return bits(limit) | <uint64_t>(LANES - 1)
 

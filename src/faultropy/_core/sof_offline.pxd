@@ -2,9 +2,6 @@ from faultropy._core.sof_index cimport Index
 from faultropy._core.threads cimport Team
 
 
-cdef double radius(
-    Team* team, const Index* index, double mean_distance, Py_ssize_t granularity, double tie, double room
-) noexcept nogil
 cdef void chain(Team* team, Index* index, Py_ssize_t start, Py_ssize_t* order) noexcept nogil
 cdef void assign(
     Team* team, const Index* index, const double* rows, Py_ssize_t count, Py_ssize_t* owners

@@ -1,13 +1,14 @@
 """SOF's online stage, and the Mahalanobis distance that changes with each of its rows."""
 
 from libc.float cimport DBL_MAX
-from libc.math cimport sqrt
+from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy
 
 from faultropy._core.sof_index cimport (
     LANES,
     Nearest,
     Neighbour,
+    gap,
     larger,
     offer_tile,
     place,
@@ -20,9 +21,11 @@ from faultropy._core.threads cimport Buffer, release, reserve, spend
 
 # A feature with less of its variance left unexplained by the earlier ones makes a covariance singular.
 cdef double SINGULAR = 1e-11
+cdef double BOUND_MARGIN = 0.99  # for the rounding of distances under a nearly singular covariance
 
 cdef struct Workspace:
     double* white  # room for a tile
+    double* scales
     double* factor  # NULL unless Mahalanobis
     Py_ssize_t outer, inner  # the prototypes that last proved a row neither the outermost nor the innermost
 
@@ -75,33 +78,77 @@ cdef void whiten(
             white[j] -= value * factor[k * width + j]
 
 
-cdef void search_whitened(
-    const Index* index, const double* row, Workspace* work, Nearest* nearest
+cdef void search_tile(
+    const Index* index, Py_ssize_t tile, const double* row, Workspace* work, Nearest* nearest
 ) noexcept nogil:
-    """`search` under the Mahalanobis distance, which the boxes do not bound."""
+    """Offer a tile's rows at their Mahalanobis distances: `whiten`, a lane for each."""
     cdef double[LANES] distances, values
-    cdef Py_ssize_t width = index.width, tile, lane, k
-    cdef const double* column = index.tiles
+    cdef Py_ssize_t width = index.width, lane, k
+    cdef const double* column = index.tiles + tile * width * LANES
     cdef const double* weight
     cdef double* white
-    for tile in range(tile_count(index.count)):
+    for lane in range(LANES):
+        distances[lane] = 0
+    for k in range(width):
         for lane in range(LANES):
-            distances[lane] = 0
-        for k in range(width):
+            values[lane] = column[lane] - row[k]
+        white, weight = work.white, work.factor + k
+        while white != work.white + k * LANES:
             for lane in range(LANES):
-                values[lane] = column[lane] - row[k]
-            white, weight = work.white, work.factor + k
-            while white != work.white + k * LANES:
-                for lane in range(LANES):
-                    values[lane] -= white[lane] * weight[0]
-                white += LANES
-                weight += width
+                values[lane] -= white[lane] * weight[0]
+            white += LANES
+            weight += width
+        for lane in range(LANES):
+            values[lane] *= weight[0]
+            distances[lane] += values[lane] * values[lane]
+        memcpy(white, values, sizeof(values))
+        column += LANES
+    offer_tile(index, tile, distances, nearest)
+
+
+cdef void bounding_scales(const Stream* stream, double* scales) noexcept nogil:
+    """Scales of the features under which no Euclidean distance exceeds the Mahalanobis one.
+
+    Each feature is standardised, and Gershgorin's bound on the correlations' largest eigenvalue divided out.
+    """
+    cdef Py_ssize_t width = stream.prototypes.width, i, j
+    cdef double count = stream.count[0], largest = 1, total
+    for i in range(width):
+        scales[i] = 1 / sqrt(stream.scatter[i * width + i] / (count - 1) + stream.prior[i] / count)
+    for i in range(width):
+        total = 0
+        for j in range(width):
+            total += fabs(stream.scatter[i * width + j]) * scales[j] if j != i else 0.0
+        largest = larger(largest, 1 + total * scales[i] / (count - 1))
+    for i in range(width):
+        scales[i] *= BOUND_MARGIN / sqrt(largest)
+
+
+cdef void search_whitened(
+    const Stream* stream, const double* row, Workspace* work, Nearest* nearest
+) noexcept nogil:
+    """`search` under the Mahalanobis distance."""
+    cdef const Index* index = stream.prototypes
+    cdef double[LANES] bounds
+    cdef Py_ssize_t tiles = tile_count(index.count), block = index.width * LANES, node, lane, k
+    cdef const double* lower
+    cdef double outside
+    if tiles == 1:
+        search_tile(index, 0, row, work, nearest)
+        return
+    bounding_scales(stream, work.scales)
+    for node in range(tile_count(tiles)):
+        lower = index.boxes[0] + 2 * node * block
+        for lane in range(LANES):
+            bounds[lane] = 0
+        for k in range(index.width):
             for lane in range(LANES):
-                values[lane] *= weight[0]
-                distances[lane] += values[lane] * values[lane]
-            memcpy(white, values, sizeof(values))
-            column += LANES
-        offer_tile(index, tile, distances, nearest)
+                outside = gap(row[k], lower[lane], lower[block + lane]) * work.scales[k]
+                bounds[lane] += outside * outside
+            lower += LANES
+        for lane in range(min(<Py_ssize_t>LANES, tiles - node * LANES)):
+            if bounds[lane] <= nearest.limit:
+                search_tile(index, node * LANES + lane, row, work, nearest)
 
 
 cdef double update_statistics(Stream* stream, const double* row, Workspace* work) noexcept nogil:
@@ -172,7 +219,7 @@ cdef void learn_row(Stream* stream, const double* row, Workspace* work) noexcept
     if work.factor == NULL:
         search(index, row, &nearest)
     else:
-        search_whitened(index, row, work, &nearest)
+        search_whitened(stream, row, work, &nearest)
     if not full and (nearest.count == 0 or has_extreme_density(stream, row, work)):
         best.row = index.count
         index.count += 1
@@ -191,12 +238,13 @@ cdef Py_ssize_t learn(Team* team, Stream* stream, const double* rows, Py_ssize_t
     cdef Index* index = stream.prototypes
     cdef Py_ssize_t width = index.width, done = 0, order = 0 if stream.prior == NULL else width
     cdef Buffer memory = Buffer(NULL, 0)
-    cdef Workspace work = Workspace(NULL, NULL, 0, 0)
-    work.white = <double*>reserve(team, &memory, (LANES + order) * width * sizeof(double))
+    cdef Workspace work = Workspace(NULL, NULL, NULL, 0, 0)
+    work.white = <double*>reserve(team, &memory, (LANES + 1 + order) * width * sizeof(double))
     if work.white == NULL:
         return 0
     if order:
-        work.factor = work.white + LANES * width
+        work.scales = work.white + LANES * width
+        work.factor = work.scales + width
     while done < count and index.count < index.capacity:
         learn_row(stream, rows + done * width, &work)
         done += 1

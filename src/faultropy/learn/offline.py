@@ -7,7 +7,7 @@ from faultropy._types import Floats, Integers
 
 # Values that agree to this factor are tied, so that rounding does not pick among equals.
 TIE = 1 + 1e-12
-# The radius stores its surviving distances once they are this few: in all, or for each row.
+# The radius may store this many distances, or this many for each row if that is more.
 STORED_DISTANCES = 2**23
 STORED_DISTANCES_A_ROW = 160
 

@@ -1,0 +1,1 @@
+"""Used through sof_radius.pxd alone."""
