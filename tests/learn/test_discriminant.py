@@ -80,3 +80,8 @@ def test_damaged_arrays_are_refused(damage):
 def test_bad_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         ShrinkageLDA(**settings).fit(*blobs())
+
+
+def test_too_many_features_are_refused():
+    with pytest.raises(InputError, match="at most 10,000 features"):
+        ShrinkageLDA().fit(np.ones((2, 10_001)), [0, 1])

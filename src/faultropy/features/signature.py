@@ -29,7 +29,9 @@ from faultropy.features.names import hierarchical_names
 
 # Saved models depend on these and on the arithmetic below. To change either, add a kind in specs.py.
 _COUPLED_BANDS = 8
-_RHYTHM_BANDS = 8
+_QUANTILE_BANDS = 4
+_QUANTILES = (0.1, 0.5, 0.75, 0.9, 0.97, 0.995)
+_RHYTHM_BANDS = 16
 _DECAY_LAGS = (2, 4, 8, 16, 32, 64)  # in samples
 _LEAST_SAMPLES = 256
 # With an odd number of classes no boundary lies at the mean, where a quantised signal has many ties.
@@ -58,6 +60,7 @@ def signature(windows: NDArray[Any], bands: int, frame: int, levels: int, *, wor
             _temporal_entropy_deficit(frames, log_frames),
             _node_dispersion(rows, levels),
             _coupling(_envelopes(spectra, _COUPLED_BANDS)),
+            _quantiles(_envelopes(spectra, _QUANTILE_BANDS)),
             _rhythm(envelope),
             _decay(envelope),
         ]
@@ -74,6 +77,7 @@ def signature_names(bands: int, frame: int, levels: int) -> list[str]:
         *(f"temporal_entropy_band{band}" for band in range(frame // 2)),
         *hierarchical_names("dispersion", levels, nodes="all"),
         *(f"envelope_coupling{a}_{b}" for a, b in zip(*np.triu_indices(_COUPLED_BANDS, 1), strict=True)),
+        *(f"envelope_band{band}_quantile{q}" for band in range(_QUANTILE_BANDS) for q in _QUANTILES),
         *(f"envelope_rhythm{band}" for band in range(_RHYTHM_BANDS)),
         *(f"envelope_decay{lag}" for lag in _DECAY_LAGS),
     ]
@@ -122,11 +126,21 @@ def _coupling(envelopes: Singles) -> Singles:
     return correlations
 
 
+def _quantiles(envelopes: Singles) -> Singles:
+    """Return log quantiles of each band's envelope over its RMS: how tall and how rare the impacts are."""
+    ranks = (np.array(_QUANTILES) * envelopes.shape[-1]).astype(np.intp)
+    squares = (np.sort(envelopes, axis=-1)[..., ranks] + 1) ** 2
+    mean_squares = 1 + np.vecdot(envelopes, envelopes)[..., np.newaxis] / envelopes.shape[-1]
+    logarithm: Singles = np.log(squares / mean_squares + _STEADY**3).reshape(len(envelopes), -1)
+    return logarithm
+
+
 def _rhythm(envelope: Singles) -> Singles:
-    """Return the envelope's log spectrum, in bands so wide (octaves, at 2048) that speed matters little."""
+    """Return the envelope's log spectrum, in bands of about half an octave, which blur a change of speed."""
     powers = power(fft.rfft(envelope)[:, 1:])
-    edges = np.rint(np.geomspace(2, powers.shape[1], _RHYTHM_BANDS + 1)).astype(np.intp)
-    edges[0] = 0
+    # Each band has one line, and a geometrically growing share of the rest.
+    growth = np.geomspace(1, powers.shape[1] - _RHYTHM_BANDS + 1, _RHYTHM_BANDS + 1)
+    edges = np.arange(_RHYTHM_BANDS + 1) + np.rint(growth - 1).astype(np.intp)
     logarithm: Singles = np.log(band_means(powers, edges) / envelope.shape[1] + _STEADY**3)
     return logarithm
 

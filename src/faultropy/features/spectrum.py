@@ -47,8 +47,8 @@ class VibrationSignature(WindowTransformer):
     - ``temporal``: the logarithm of how far the Shannon entropy of each band's power over those frames
       falls short of its greatest value.
     - ``dispersion``: the dispersion entropy of each node of the undecimated Haar tree.
-    - ``envelope``: the correlations between eight bands' envelopes, and the whole envelope's coarse
-      spectrum and autocorrelation.
+    - ``envelope``: the correlations between eight bands' envelopes, quantiles of four bands' envelopes,
+      and the whole envelope's coarse spectrum and autocorrelation.
 
     Parameters
     ----------

@@ -12,6 +12,7 @@ from faultropy.errors import InputError
 
 # A direction with less than this share of the largest variance is rounding error.
 _NEGLIGIBLE = 1e-10
+MOST_FEATURES = 10_000  # their covariance takes 800 MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,11 @@ class Discriminant:
         """
         if positive("shrinkage", shrinkage, or_zero=True) > 1:
             raise InputError(f"shrinkage must be from 0 to 1, not {shrinkage!r}")
+        if features.shape[1] > MOST_FEATURES:
+            raise InputError(
+                f"LDA takes at most {MOST_FEATURES:,} features, not {features.shape[1]:,}; "
+                "use fewer features or channels"
+            )
         means = class_means(features, classes)
         centre = means.mean(axis=0)
         residuals = features - means[classes]
