@@ -135,11 +135,18 @@ def _diagnose(signal: Singles, rate: float, rpm: float, bearing: Bearing, pieces
     matches = {name: find_match(views, order, speed, len(orders) * pieces) for name, order in orders.items()}
     evidence = {name: _evidence(views, name, match, bearing, speed) for name, match in matches.items()}
     found = {name: match for name, match in matches.items() if match.score >= -math.log10(POSSIBLE_RATE)}
+    sidebands = {
+        name
+        for name in found.keys() & {"outer", "ball"}
+        if is_sideband(views, found[name], orders["inner"], speed)
+    }
+    if "inner" in found:
+        found = {name: match for name, match in found.items() if name not in sidebands}
     fault, basis = _choose(views, found, evidence)
     confidence: Confidence | None = None
     if basis is not None:
         doubts = _doubts(matches[basis], evidence[basis])
-        if basis in ("outer", "ball") and is_sideband(views, matches[basis], orders["inner"], speed):
+        if basis in sidebands:
             doubts.append("the lines could be sidebands of a stronger one near the inner race's frequency")
         if "cage" not in orders and not repeats(views, matches[basis]):
             doubts.append("the impacts are sparse, and the record is too short to rule out the cage")

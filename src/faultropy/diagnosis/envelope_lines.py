@@ -23,6 +23,7 @@ _VISIBLE = math.log(200)  # one bin of noise in 200 is this high
 _SHAFT_MARGIN = 8  # how much more power than the shaft harmonics beside them makes lines a family apart
 _MAIN_LOBE = 4  # the width of a line, in steps of resolution
 _STRIKING = 50.0  # a strength that noise does not reach
+_BLUR = 0.6  # lines nearer than this many steps of resolution are one
 _NUMBERS = np.arange(1, HARMONICS + 1)
 
 
@@ -52,25 +53,10 @@ def strongest_family(views: Views, orders: Iterable[float], speed: Speed) -> flo
 def find_match(views: Views, order: float, speed: Speed, searches: int) -> Match:
     """Return the best match that is deep enough. Failing that it is the best of all, with a score of 0."""
     hz, bins, strength = _strengths(views, order, speed)
-    turns, blur = round(order), 0.6 * views.resolution_hz
-
-    def near_shaft(low: float, high: float) -> Mask:
-        return (hz >= turns * low - blur) & (hz <= turns * high + blur) & (turns > 0)
-
-    hum = on_mains(hz, blur) & (turns > 0)
-    for mains in MAINS_HZ if turns else ():
-        there = on_mains(hz, blur, [mains])
-        for multiple in np.unique(np.rint(hz[there] / mains)).astype(int).tolist():
-            line = there & (np.rint(hz / mains) == multiple)
-            # Odd harmonics of the mains beat at twice its frequency, and there have no neighbours.
-            apart = _stands_apart(views, hz[line], multiple) if multiple > 2 else False
-            strength[:, line] *= apart | ~views.keeps_tones[:, None]
-    if (on_shaft := near_shaft(*speed.peak)).any():
-        # Lines on a shaft harmonic are the shaft's, unless the fault is expected too near it to be resolved.
-        resolved = abs(order - turns) * speed.hz > _MAIN_LOBE * views.resolution_hz + np.ptp(hz[on_shaft])
-        strength[:, on_shaft] *= False if resolved else _stands_apart(views, hz[on_shaft], turns)
-    if speed.confirmed:  # lines off the fault's frequency, and on a possible shaft's, speak for the shaft
-        strength[:, near_shaft(*speed.span) & (np.abs(hz / (order * speed.hz) - 1) > SLIP)] = 0
+    blur = _BLUR * views.resolution_hz
+    if turns := round(order):
+        _discard_shaft(strength, views, hz, order, speed)
+        _discard_mains(strength, views, hz)
 
     peaks, heights = strength.argmax(axis=1), strength.max(axis=1)
     depths = _depths(views, bins[:, peaks].T)
@@ -79,13 +65,18 @@ def find_match(views: Views, order: float, speed: Speed, searches: int) -> Match
     view = int((counted if counted.any() else heights).argmax())
     peak = peaks[view]
     agreeing = (heights >= heights[view] / 4) & (np.abs(hz[peaks] - hz[peak]) <= blur + LINE_WIDTH * hz[peak])
+    doubt = None
+    if turns and _on_shaft(hz[peak : peak + 1], turns, speed.span, blur)[0]:
+        doubt = "the shaft"
+    elif turns and on_mains(hz[peak : peak + 1], blur)[0]:
+        doubt = "the mains"
     return Match(
         view=view,
         hz=float(hz[peak]),
         score=_score(float(counted[view]), places=searches * len(strength) * max(1.0, len(hz) / PADDING)),
         depth=float(depths[view]),
         deep=bool(np.any(agreeing & (depths >= _DEEP * least))),
-        doubt="the shaft" if near_shaft(*speed.span)[peak] else "the mains" if hum[peak] else None,
+        doubt=doubt,
     )
 
 
@@ -108,10 +99,44 @@ def _score(strength: float, places: float) -> float:
     return max(0.0, (strength - math.log(series * places)) / math.log(10))
 
 
+def _on_shaft(hz: Floats, turns: int, speeds: tuple[float, float], blur: float) -> Mask:
+    return (hz >= turns * speeds[0] - blur) & (hz <= turns * speeds[1] + blur)
+
+
+def _discard_shaft(strength: Singles, views: Views, hz: Floats, order: float, speed: Speed) -> None:
+    """Zero the strengths that harmonics of the shaft explain."""
+    turns, resolution = round(order), views.resolution_hz
+    blur = _BLUR * resolution
+    there = _on_shaft(hz, turns, speed.peak, blur)
+    strength[:, there] *= _stands_apart(views, hz[there], turns)
+    if not speed.confirmed:
+        return
+    # Blades modulate at one harmonic alone. Such lines may be a fault's only if the two are not resolved.
+    gap = abs(order - turns) * speed.hz - turns * (speed.peak[1] - speed.peak[0])
+    if gap > _MAIN_LOBE * resolution:
+        strength[:, there] = 0
+    strength[:, _on_shaft(hz, turns, speed.span, blur) & (np.abs(hz / (order * speed.hz) - 1) > SLIP)] = 0
+    # The shaft's tones beat at its harmonics, and a wandering speed smears those. Impacts show when whitened.
+    there = _on_shaft(hz, turns, speed.peak, blur + LINE_WIDTH * turns * speed.hz)
+    fundamentals = views.ratio.take(np.rint(hz[there] / views.step_hz).astype(np.intp), axis=1, mode="clip")
+    strength[np.ix_(views.keeps_tones, there)] *= fundamentals[~views.keeps_tones].max(axis=0) > 2 * _VISIBLE
+
+
+def _discard_mains(strength: Singles, views: Views, hz: Floats) -> None:
+    """Zero the strengths that beats of mains hum explain."""
+    for mains in MAINS_HZ:
+        there, multiples = on_mains(hz, _BLUR * views.resolution_hz, [mains]), np.rint(hz / mains)
+        for multiple in set(multiples[there].tolist()):
+            line = there & (multiples == multiple)
+            # Odd harmonics of the mains beat at twice its frequency, and there have no neighbours.
+            apart = _stands_apart(views, hz[line], int(multiple)) if multiple > 2 else False
+            strength[:, line] *= apart | ~views.keeps_tones[:, None]
+
+
 def _stands_apart(views: Views, hz: Floats, turns: int) -> Mask:
     """Return where lines, taken as harmonic `turns` of a shaft or the mains, tower over its other harmonics."""
     own = turns * _NUMBERS[:3]
-    others = np.setdiff1d(own[:, None] + [-2, -1, 1, 2], np.append(own, [-1, 0]))
+    others = np.array([k for k in (own[:, None] + [-2, -1, 1, 2]).flat if k > 0 and k % turns])
 
     def mean_power(harmonics: Integers) -> Floats:
         bins = np.rint(harmonics[:, None] * (hz / turns / views.step_hz)).astype(np.intp)

@@ -77,7 +77,7 @@ class SpeedSearch:
         places = np.maximum(1, len(speeds) * np.tile(_COMB_LENGTHS, 2) / _LONGEST / PADDING)
         chances = gammaincc(counts, totals.max(axis=1)) * places * len(_COMB_LENGTHS)
         comb = int(chances.argmin())
-        if chances[comb] > _WEAK_LOCK_RATE:
+        if (chance := float(chances[comb])) > _WEAK_LOCK_RATE:
             return unknown_speed(self._given_hz)
         excess = totals[comb] - counts[comb]
         plausible = speeds[excess >= _RIVAL_SHARE * excess.max()]
@@ -85,9 +85,7 @@ class SpeedSearch:
         # A wandering speed splits the peak, so small gaps do not end it.
         runs = np.split(plausible, np.flatnonzero(np.diff(plausible) > _PEAK_GAP * hz) + 1)
         peak = next(run for run in runs if run[-1] >= hz)
-        return Speed(
-            hz, _ends(peak), _ends(plausible if chances[comb] < _FIRM_LOCK_RATE else speeds), confirmed=True
-        )
+        return Speed(hz, _ends(peak), _ends(plausible if chance <= _FIRM_LOCK_RATE else speeds), chance)
 
 
 def _ends(speeds: Floats) -> tuple[float, float]:
