@@ -264,6 +264,7 @@ def test_one_failing_method_leaves_the_others():
         ({"hold_out": "group=77"}, "nothing has group = 77"),
         ({"hold_out": "group", "train_on": "group"}, "choose one"),
         ({"train_on": "group"}, "no split is left"),
+        ({"repeats": 9999}, "the limit is 10,000"),
         ({"folds": 13}, "12 folds at most"),
         ({"split": "windows", "train_windows": 40}, "none to test"),
         ({"snr": float("nan")}, "snr must be"),

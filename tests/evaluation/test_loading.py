@@ -96,6 +96,13 @@ def test_recordings_come_to_the_lowest_rate(tmp_path, rows):
     assert (settings["rate"], settings["windows"]) == (12000, 7 * (12000 // 512))
 
 
+def test_a_label_that_its_rate_gives_away_is_pointed_out(tmp_path, rows):
+    fast = [(f"ok{seed}", "ok", 0, 24000, fp.simulate_bearing(rate=24000, seed=seed)) for seed in (98, 99)]
+    (note,) = fp.evaluate(save(tmp_path, fast + rows), **QUICK).notes
+    assert "'ok'" in note
+    assert "24000 Hz" in note
+
+
 def test_a_folder_gives_labels_and_needs_a_rate(tmp_path, rows):
     for name, label, _, _, samples in rows:
         (tmp_path / label).mkdir(exist_ok=True)
@@ -118,4 +125,5 @@ def test_no_two_real_recordings_are_taken_for_copies(data):
         ("hit/manifest.csv", {"hold_out": "rpm"}),
     ]:
         result = fp.evaluate(data / manifest, **QUICK, **options)
-        assert (result.notes, result.failures, result.optimistic) == ((), (), False)
+        assert (result.failures, result.optimistic) == ((), False)
+        assert not any("share samples" in note for note in result.notes)

@@ -6,6 +6,8 @@ import pytest
 import faultropy as fp
 from faultropy.evaluation import cwru
 
+PROTOCOL = {"split": "windows", "train_windows": 20, "max_windows": 50, "rate": 12_000}
+
 
 @pytest.fixture(scope="module")
 def result(data):
@@ -28,10 +30,17 @@ def test_the_fan_end_is_within_one_and_a_half_points_and_falls_without_the_leak(
 
 
 def test_leak_free_is_what_evaluate_gives(result, data):
-    protocol = {"split": "windows", "train_windows": 20, "max_windows": 50, "rate": 12_000}
     parts = {"features": "mpe", "reducers": "lda", "classifiers": "knn"}
-    score = fp.evaluate(data / "cwru" / "fan_end_load0.csv", **protocol, **parts).scores[0]
+    score = fp.evaluate(data / "cwru" / "fan_end_load0.csv", **PROTOCOL, **parts).scores[0]
     assert score.by_window == result["table5"]["KNN"].leak_free
+
+
+@pytest.mark.parametrize(("manifest", "least"), [("drive_end_load0.csv", 97.5), ("fan_end_load0.csv", 89)])
+def test_the_named_pipeline_holds_up_without_the_leak(data, manifest, least):
+    assert (
+        fp.evaluate(data / "cwru" / manifest, methods="mpe-lda-hmdsof", **PROTOCOL).scores[0].by_window.mean
+        > least
+    )
 
 
 def test_every_printed_row_has_ours_beside_it(result):

@@ -95,4 +95,6 @@ def _show_by_class(comparison: "Comparison") -> None:
         lines += [[f"{classifier}, {version}", *cells] for version, cells in versions if set(cells) != {"-"}]
     numbers = [str(number) for number in range(1, len(CLASSES) + 1)]
     scores.show(comparison.title, ["", *numbers], lines)
-    scores.remarks([", ".join(f"{number} {label}" for number, label in zip(numbers, CLASSES, strict=True))])
+    scores.remarks(
+        ["Classes: " + ", ".join(f"{number}={label}" for number, label in zip(numbers, CLASSES, strict=True))]
+    )

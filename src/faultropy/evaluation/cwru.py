@@ -46,7 +46,7 @@ def fetch_cwru(
     timeout: float = 30.0,
     progress: Progress | None = None,
 ) -> Path:
-    """Download the 19 CWRU files that the papers use, about 56 MB, and return their folder.
+    """Download the 19 CWRU files that the papers use, about 57 MB, and return their folder.
 
     A file that is already there and sound is not fetched again, and none is kept until it proves sound.
 

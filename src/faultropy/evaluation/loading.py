@@ -10,7 +10,9 @@ from faultropy._arguments import positive, whole
 from faultropy._types import Floats
 from faultropy.batch import Runner
 from faultropy.diagnosis.checks import DEFAULT_WINDOW, require_usable
-from faultropy.diagnosis.windows import Resampler, cut, resample, window_step
+from faultropy.diagnosis.model_features import known_rate
+from faultropy.diagnosis.model_training import rate_warnings
+from faultropy.diagnosis.windows import cut, resample, window_step
 from faultropy.errors import InputError
 from faultropy.evaluation.dataset import Dataset, assemble, find_column, listed, matching, parse_selection
 from faultropy.evaluation.results import Failure
@@ -65,10 +67,12 @@ def from_files(
     target = resample_to or _common_rate([recording for _, recording in read], window)
 
     notes = []
+    rates: dict[str, set[float]] = {}
     pieces: list[tuple[Entry, Floats]] = []
     for entry, recording in read:
         try:
             pieces.append((entry, _cut(recording, target, window, overlap)[:max_windows]))
+            rates.setdefault(str(entry.label), set()).add(known_rate(recording))
             notes += [f"{entry.name}: {note}" for note in recording.notes]
         except InputError as error:
             failures.append(Failure(entry.name, str(error)))
@@ -80,6 +84,8 @@ def from_files(
             raise InputError(
                 f"only one class has a usable recording. {failures[0].name}: {failures[0].reason}"
             )
+    given_away = rate_warnings({name: sorted(own) for name, own in rates.items()})
+    notes += [f"Caution: {warning}." for warning in given_away]
     _within_limit(sum(windows.size for _, windows in pieces))
     settings = {"rate": target, "overlap": overlap, "max_windows": max_windows, "label": label}
     return Loaded(_stack(pieces, step), failures, notes, settings)
@@ -114,7 +120,7 @@ def _labelled(entries: list[Entry], label: str, exclude: Sequence[str]) -> list[
 
 def _read(entry: Entry) -> Recording:
     recording = entry.read()
-    Resampler(recording.rate, recording.rate or 1.0)  # refuses a missing rate
+    known_rate(recording)
     cautions = require_usable(recording, least_length=2)
     return replace(recording, notes=(*recording.notes, *(problem.message for problem in cautions)))
 
@@ -130,7 +136,7 @@ def _common_rate(recordings: Sequence[Recording], window: int) -> float:
 
 
 def _cut(recording: Recording, rate: float, window: int, overlap: float) -> Floats:
-    samples = resample(recording.samples, recording.rate or rate, rate)
+    samples = resample(recording.samples, known_rate(recording), rate)
     if len(samples) < window:
         raise InputError(f"too short: {len(samples):,} samples at {rate:g} Hz, and a window takes {window:,}")
     return cut(samples, window, overlap)

@@ -23,7 +23,7 @@ from faultropy.evaluation.experiments import Experiment, OfflineThenOnline, Scor
 from faultropy.evaluation.loading import from_files
 from faultropy.evaluation.methods import CLASSIFIERS, REDUCERS
 from faultropy.evaluation.reproduction import Comparison, Reproduction, Row
-from faultropy.evaluation.results import f_scores
+from faultropy.evaluation.results import Accuracy, f_scores
 from faultropy.evaluation.splits import MOST_SPLITS
 from faultropy.io.manifest import Entry
 from faultropy.learn.rivals import ELMClassifier, KELMClassifier, LSSVMClassifier
@@ -35,6 +35,7 @@ HIT_RATE = 51_200
 HIT_STATES = ("Normal", "IR2", "IR5", "IR8", "OR2", "OR5", "OR8")
 HIT_SPEEDS = (600, 900, 1200)
 PRINCIPAL_COMPONENTS = 8
+NOTABLE_GAP = 1.5  # points of accuracy
 
 NOTES = (
     "As published: the reducer is fitted on all windows, the test windows too, before the split. "
@@ -163,9 +164,20 @@ def _against_rivals(experiment: Experiment, seed: int) -> dict[str, Scores]:
         "KNN": CLASSIFIERS["knn"](),
         "ELM": ELMClassifier(100, random_state=seed),
         "LSSVM": LSSVMClassifier(gamma=1.0),
+        "LSSVM, our kernel width": LSSVMClassifier(),
         "KELM": KELMClassifier(C=10_000),
     }
     return experiment.run("mpe", REDUCERS["lda"](), rivals | _sof_family("", [3]))
+
+
+def _beside_print(
+    key: str, title: str, scores: Mapping[str, Scores], table: Mapping[str, Accuracy], note: str
+) -> Comparison:
+    """Return a table of accuracies with a note of the rows that differ from the printed ones."""
+    gaps = {name: scores[name].as_published.by_window.mean - figure.mean for name, figure in table.items()}
+    far = ", ".join(f"{name} {gap:+.1f}" for name, gap in gaps.items() if abs(gap) > NOTABLE_GAP)
+    verdict = f"As published, these differ from print by over {NOTABLE_GAP} points: {far or 'none'}."
+    return Comparison(key, title, accuracy_rows(scores, table), (verdict, note))
 
 
 def _experiment_1(experiment: Experiment, seed: int) -> Iterator[Comparison]:
@@ -177,23 +189,22 @@ def _experiment_1(experiment: Experiment, seed: int) -> Iterator[Comparison]:
     scores: dict[str, Scores] = {}
     for prefix, reducer in reducers.items():
         scores |= experiment.run("mpe", reducer, _sof_family(prefix, [2, 3, 4]))
-    notes = (
+    note = (
         "10 offline, 10 online and 30 test windows a class. Our readings: permutation entropy is divided by "
         "ln(m!), as Table 3 requires; LDA axes have unit variance within classes; the printed SDs are "
-        "fractions, shown here as per cent.",
+        "fractions, shown here as per cent."
     )
-    yield Comparison(
-        "table2", "Table 2: SOF and HMDSOF, CWRU drive end", accuracy_rows(scores, printed.TABLE_2), notes
-    )
+    yield _beside_print("table2", "Table 2: SOF and HMDSOF, CWRU drive end", scores, printed.TABLE_2, note)
     yield _eigenvalues(experiment)
     scores = _against_rivals(experiment, seed)
-    notes = (
+    note = (
         "Our readings: the SVM's 'kernel 0.01' is gamma; the LSSVM's 0.5 is sigma squared; settings that "
         "the paper omits are our defaults. The kernel methods and ELM depend on the scale of the LDA "
-        "axes, which it does not give either. SOF's printed row is from Table 2.",
+        "axes, which it does not give either; on our scale the printed LSSVM kernel is far too narrow, so "
+        "we add a row with our own. SOF's printed row is from Table 2."
     )
     title = "Table 4: classifiers after MPE and LDA, CWRU drive end"
-    yield Comparison("table4", title, accuracy_rows(scores, printed.TABLE_4), notes)
+    yield _beside_print("table4", title, scores, printed.TABLE_4, note)
     yield _f_scores(scores)
 
 
@@ -237,9 +248,9 @@ def _fifth_run(classifier: str) -> dict[str, float]:
 
 
 def _experiment_2(experiment: Experiment, seed: int) -> Iterator[Comparison]:
-    rows = accuracy_rows(_against_rivals(experiment, seed), printed.TABLE_5)
     note = "The paper names no files. Our reading: the fan-end faults at no load, on the fan-end channel."
-    yield Comparison("table5", "Table 5: classifiers after MPE and LDA, CWRU fan end", rows, (note,))
+    title = "Table 5: classifiers after MPE and LDA, CWRU fan end"
+    yield _beside_print("table5", title, _against_rivals(experiment, seed), printed.TABLE_5, note)
 
 
 def _experiment_3(experiment: Experiment, seed: int) -> Iterator[Comparison]:

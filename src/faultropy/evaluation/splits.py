@@ -40,6 +40,11 @@ def rows_by(codes: Integers) -> list[Integers]:
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
+def _require_few(splits: int) -> None:
+    if splits > MOST_SPLITS:
+        raise InputError(f"that makes {splits:,} splits, and the limit is {MOST_SPLITS:,}")
+
+
 def by_recording(data: Dataset, folds: int | None, repeats: int, rng: np.random.Generator) -> Plan:
     """Deal whole recordings into folds, class by class. A class with one recording is cut in time."""
     class_rows = rows_by(data.labels)
@@ -59,6 +64,7 @@ def by_recording(data: Dataset, folds: int | None, repeats: int, rng: np.random.
     if folds > most:
         raise InputError(f"this data can fill {most} folds at most, not {folds}")
 
+    _require_few(folds * repeats)
     splits = []
     for _ in range(repeats):
         fold_of_row = _deal(dealt, int(data.sources.max()) + 1, folds, rng)[data.sources]
@@ -103,9 +109,10 @@ def by_column(data: Dataset, selection: str, *, train_on: bool, repeats: int) ->
     if len(distinct) < 2:
         raise InputError(f"every recording has {column} = {distinct[0]}, so nothing can be held out by it")
     sides = [wanted] if wanted else [[value] for value in distinct]
+    _require_few(len(sides) * repeats)
     splits = []
     for side in sides:
-        chosen = matching(column, values, side)
+        chosen = matching(column, values, side) if wanted else values == side[0]
         name = f"{column} = {', '.join(side)}"
         inside, outside = np.flatnonzero(chosen), np.flatnonzero(~chosen)
         splits.append(
@@ -151,8 +158,6 @@ def finish(
     plan: Plan, data: Dataset, train_windows: int | None, rng: np.random.Generator, *, whole_recordings: bool
 ) -> Plan:
     """Take from each split whatever would leak or cannot be scored, then limit its training windows."""
-    if len(plan.splits) > MOST_SPLITS:
-        raise InputError(f"that makes {len(plan.splits):,} splits, and the limit is {MOST_SPLITS:,}")
     notes = list(plan.notes)
     if copies := ["(" + listed(names) + ")" for names in _copies(data)]:
         notes.append(f"These recordings share samples or a file, and count as one: {listed(copies)}")
