@@ -8,7 +8,7 @@ classes that differ only in a fault's size be told from one that was never seen.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -19,10 +19,12 @@ from faultropy.learn.discriminant import Discriminant
 MOST_CENTRES = 32  # a class
 _FOLDS = 10
 _STRETCHES = 3  # of a class's only recording
-_COVERED = 0.95  # the share of held-out recordings that a limit takes in
+_COVERED = 0.95  # the share of held-out recordings that sets the reach
 _MARGIN = 1.5  # on their distance: they are few, and the next one may come from a new load
-_LEAST_AMBIGUITY = 0.6
+_VARIED = 0.75  # held-out recordings this many scatters away were made under other conditions
 _MOST_SCATTERS = 4.0
+_AMBIGUITY_IF_VARIED, _AMBIGUITY_IF_NOT, _MOST_AMBIGUITY = 1 / 2, 2 / 3, 3 / 4
+_LEAST_LIMIT = 1e-3  # for a class whose windows are all equal
 # Speed and load move a recording mostly off the axes that separate the classes, so that part counts less.
 _OFF_AXES = 0.1
 
@@ -32,6 +34,9 @@ class Sample(NamedTuple):
 
     features: Floats
     number: int
+
+
+Refit: TypeAlias = Callable[[Sequence[Sample]], Discriminant]
 
 
 class Likeness(NamedTuple):
@@ -155,19 +160,13 @@ class Novelty:
     most_ambiguity: float
 
     @classmethod
-    def fit(
-        cls, samples: Sequence[Sample], space: Discriminant, refit: Callable[[Sequence[Sample]], Discriminant]
-    ) -> Self:
+    def fit(cls, samples: Sequence[Sample], space: Discriminant, refit: Refit) -> Self:
         """Find the limits by holding out each of `samples` in turn.
 
         `refit` makes a space as `space` was made: one that has seen a recording puts it too close.
         """
         centres = Centres.of(samples).thinned(space)
-        trials = [trial for kept, held in _folds(samples) for trial in _try(held, refit(kept), kept)]
-        numbers = sorted({sample.number for sample in samples})
-        scatter, reach = _limits(trials, numbers, Gauge(space, centres).separation())
-        named = [trial.likeness.ambiguity for trial in trials if trial.likeness.ambiguity < 1]
-        return cls(centres, scatter, reach, max(_LEAST_AMBIGUITY, _covering(named)))
+        return cls(centres, *_limits(list(_trials(samples, refit)), Gauge(space, centres).separation()))
 
     def updated(self, samples: Sequence[Sample], space: Discriminant) -> Self:
         """Add centres for `samples`, and limits for their new classes, which `space` has axes for."""
@@ -175,9 +174,8 @@ class Novelty:
         new = [sample for sample in samples if sample.number >= len(self.reach)]
         if not new:
             return replace(self, centres=centres)
-        trials = [trial for kept, held in _folds(new) for trial in _try(held, space, kept, self.centres)]
-        numbers = sorted({sample.number for sample in new})
-        scatter, reach = _limits(trials, numbers, Gauge(space, centres).separation())
+        trials = list(_trials(new, lambda kept: space, self.centres))
+        scatter, reach, _ = _limits(trials, Gauge(space, centres).separation())
         reach = np.maximum(reach, np.median(self.reach))
         return replace(
             self,
@@ -201,8 +199,8 @@ class Novelty:
         return cls(
             Centres(means, numbers, saved(arrays, "weights", "f", (len(means),), 1)),
             saved(arrays, "scatter", "f", (classes,), 0),
-            saved(arrays, "reach", "f", (classes,), 0),
-            saved(arrays, "most_ambiguity", "f", (), 0).item(),
+            saved(arrays, "reach", "f", (classes,), _LEAST_LIMIT),
+            saved(arrays, "most_ambiguity", "f", (), _LEAST_LIMIT).item(),
         )
 
 
@@ -210,44 +208,42 @@ class _Trial(NamedTuple):
     """What one held-out recording, or stretch of one, looked like."""
 
     number: int
-    windows: int
+    whole: bool
     scatter: float
     likeness: Likeness
 
 
-def _folds(samples: Sequence[Sample]) -> Iterator[tuple[list[Sample], list[Sample]]]:
-    """Yield what is kept and what is held out: whole recordings, or stretches of a class's only one."""
+def _trials(samples: Sequence[Sample], refit: Refit, earlier: Centres | None = None) -> Iterator[_Trial]:
+    """Hold out each recording in turn or, where it is its class's only one, each stretch of it."""
     counts = np.bincount([sample.number for sample in samples])
     units = [
         Sample(stretch, number)
         for features, number in sorted(samples, key=lambda sample: sample.number)
         for stretch in np.array_split(features, 1 if counts[number] > 1 else min(_STRETCHES, len(features)))
     ]
-    # Dealt in turn, so that a fold never takes the whole of a class.
     for fold in range(min(_FOLDS, len(units))):
-        yield [unit for place, unit in enumerate(units) if place % _FOLDS != fold], units[fold::_FOLDS]
+        # Dealt in turn, so that a fold never takes the whole of a class.
+        kept = [unit for place, unit in enumerate(units) if place % _FOLDS != fold]
+        space = refit(kept)
+        centres = Centres.of(kept) if earlier is None else earlier.joined(Centres.of(kept))
+        gauge, means = Gauge(space, centres.thinned(space)), space.whiten(centres.class_means())
+        for features, number in units[fold::_FOLDS]:
+            points = space.whiten(features)
+            squares = points.var(axis=0, ddof=1) if len(points) > 1 else (points - means[number]) ** 2
+            scatter = np.sqrt(squares.sum())
+            yield _Trial(number, counts[number] > 1, scatter, gauge.likeness(features, number, scatter))
 
 
-def _try(
-    held: Sequence[Sample], space: Discriminant, kept: Sequence[Sample], earlier: Centres | None = None
-) -> Iterator[_Trial]:
-    centres = Centres.of(kept) if earlier is None else earlier.joined(Centres.of(kept))
-    gauge = Gauge(space, centres.thinned(space))
-    means = centres.class_means()
-    for features, number in held:
-        if len(features) > 1:
-            scatter = np.sqrt(space.whiten(features).var(axis=0, ddof=1).sum())
-        else:
-            scatter = np.linalg.norm(space.whiten(features[0]) - space.whiten(means[number]))
-        yield _Trial(number, len(features), scatter, gauge.likeness(features, number, scatter))
-
-
-def _limits(trials: Sequence[_Trial], numbers: Sequence[int], separation: float) -> tuple[Floats, Floats]:
-    """Return the scatter and the reach of the classes `numbers`."""
-    scatter = np.array([np.median([t.scatter for t in trials if t.number == number]) for number in numbers])
-    seen = _MARGIN * _covering([trial.likeness.distance for trial in trials])
-    return scatter, np.maximum(seen, 3 * scatter)
-
-
-def _covering(values: Sequence[float]) -> float:
-    return float(np.quantile(values, _COVERED)) if values else 0.0
+def _limits(trials: Sequence[_Trial], separation: float) -> tuple[Floats, Floats, float]:
+    """Return the scatter and the reach of each class among `trials`, and the most ambiguity."""
+    numbers = np.array([trial.number for trial in trials])
+    scatters = np.array([trial.scatter for trial in trials])
+    distances, ambiguities, _ = np.array([trial.likeness for trial in trials]).T
+    scatter = np.array([np.median(scatters[numbers == number]) for number in np.unique(numbers)])
+    usual, seen = np.median(scatter), np.quantile(distances, _COVERED)
+    reach, least_ambiguity = _MARGIN * seen, _AMBIGUITY_IF_VARIED
+    if seen < _VARIED * usual or not any(trial.whole for trial in trials):
+        # Nothing shows what another load or speed does, so allow as much as lies between two classes.
+        reach, least_ambiguity = max(reach, min(separation, _MOST_SCATTERS * usual)), _AMBIGUITY_IF_NOT
+    ambiguity = np.clip(2 * np.median(ambiguities), least_ambiguity, _MOST_AMBIGUITY)
+    return scatter, np.maximum(reach, np.maximum(scatter, _LEAST_LIMIT)), float(ambiguity)
