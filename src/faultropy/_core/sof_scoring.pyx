@@ -35,9 +35,12 @@ cdef struct Workspace:
 
 
 cdef double harmonic_score(
-    const double* row, const double* prototypes, Py_ssize_t width, Nearest* nearest, double* mean
+    const double* row, const double* prototypes, Py_ssize_t width, Nearest* nearest, double* mean, double bar
 ) noexcept nogil:
-    """Equations 25 to 28: the logarithm of the mean of exp(-distance) over the local mean vectors."""
+    """Equations 25 to 28: the logarithm of the mean of exp(-distance) over the local mean vectors.
+
+    A score below `bar` may be given as any other below it.
+    """
     cdef Neighbour* found = nearest.found
     cdef const double* last = prototypes + found[0].row * width
     cdef const double* prototype
@@ -55,6 +58,8 @@ cdef double harmonic_score(
             last = mean
             found[i].distance = row_distance(row, mean, width)
         least = smaller(least, found[i].distance)
+    if -least < bar:
+        return -least
     for i in range(nearest.count):
         if found[i].distance - least < 40:  # beyond this, a term is lost in the sum's rounding
             total += exp(least - found[i].distance)
@@ -78,7 +83,7 @@ cdef double score_prototypes(
     found[0].row = 0
     for i in range(count):
         offer(&nearest, row_distance(row, prototypes + i * width, width), i)
-    cdef double score = harmonic_score(row, prototypes, width, &nearest, <double*>(found + wanted))
+    cdef double score = harmonic_score(row, prototypes, width, &nearest, <double*>(found + wanted), -DBL_MAX)
     free(found)
     return score
 
@@ -115,7 +120,9 @@ cdef void search_screened(
         start += LANES
 
 
-cdef double score_class(const Job* job, Py_ssize_t at, Py_ssize_t label, Workspace* work) noexcept nogil:
+cdef double score_class(
+    const Job* job, Py_ssize_t at, Py_ssize_t label, Workspace* work, double bar
+) noexcept nogil:
     cdef const Scoring* scoring = job.scoring
     cdef const Rule* rule = scoring.rules + label
     cdef const Index* index = rule.prototypes
@@ -131,7 +138,7 @@ cdef double score_class(const Job* job, Py_ssize_t at, Py_ssize_t label, Workspa
     else:
         estimates = scoring.estimates + at * job.starts[scoring.classes] + job.starts[label]
         search_screened(index, row, estimates, scoring.errors[at], &nearest)
-    return harmonic_score(row, index.rows, index.width, &nearest, work.mean)
+    return harmonic_score(row, index.rows, index.width, &nearest, work.mean, bar)
 
 
 cdef inline double least_distance(const Rule* rule, const double* row, double* nearest) noexcept nogil:
@@ -155,10 +162,10 @@ cdef Py_ssize_t winner(const Job* job, Py_ssize_t at, Workspace* work) noexcept 
         if work.bounds[label] < work.bounds[favourite]:
             favourite = label
     cdef Py_ssize_t best = favourite
-    cdef double score, highest = score_class(job, at, favourite, work)
+    cdef double score, highest = score_class(job, at, favourite, work, -DBL_MAX)
     for label in range(scoring.classes):
         if label != favourite and work.bounds[label] * (1 - BOUND_SLACK) - BOUND_SLACK <= -highest:
-            score = score_class(job, at, label, work)
+            score = score_class(job, at, label, work, highest)
             if score > highest or (score == highest and label < best):
                 best, highest = label, score
     return best
@@ -178,7 +185,7 @@ cdef void score_span(void* context, Py_ssize_t start, Py_ssize_t stop, int slot)
             scoring.winners[at] = winner(job, at, &work)
         else:
             for label in range(scoring.classes):
-                scoring.scores[at * scoring.classes + label] = score_class(job, at, label, &work)
+                scoring.scores[at * scoring.classes + label] = score_class(job, at, label, &work, -DBL_MAX)
 
 
 cdef void score_rows(Team* team, const Scoring* scoring, Py_ssize_t count) noexcept nogil:

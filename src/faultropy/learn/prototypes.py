@@ -15,8 +15,7 @@ from faultropy.learn.screen import Screen
 
 METRICS = ("euclidean", "cosine", "mahalanobis")
 # From this many features on, a matrix product finds the candidates faster than the index does.
-SCREENED_WIDTH = 24
-ESTIMATES_AT_ONCE = 2**22
+SCREENED_WIDTH = 14
 TINY = 1e-250  # a variance below this counts as none
 
 
@@ -211,9 +210,8 @@ class Prototypes:
         if screen is None:
             scorer.score(rows, n_means, out, threads)
             return
-        step = max(ESTIMATES_AT_ONCE // max(len(screen.weights), 16 * self.width), 32)
-        for start in range(0, len(rows), step):
-            part = slice(start, start + step)
+        for start in range(0, len(rows), screen.rows_at_once):
+            part = slice(start, start + screen.rows_at_once)
             scorer.score(rows[part], n_means, out[part], threads, *screen(rows[part]))
 
 

@@ -11,6 +11,10 @@ from faultropy._types import Floats
 
 # Beyond this many times the prototypes' extent, the error bound lets every prototype through anyway.
 FAR = 1e12
+# A batch of estimates should stay in the cache, yet have enough rows for an efficient product.
+CACHED_ESTIMATES = 2**20
+EFFICIENT_ROWS = 256
+MOST_ESTIMATES = 2**24
 
 
 class Screen:
@@ -24,6 +28,8 @@ class Screen:
         self.weights = np.empty((len(prototypes), prototypes.shape[1] + 1), np.float32)
         self.weights[:, :-1] = offsets * (-2 / self.extent)
         self.weights[:, -1] = squares / self.extent**2
+        wanted = max(CACHED_ESTIMATES // (len(prototypes) + 4 * prototypes.shape[1]), EFFICIENT_ROWS)
+        self.rows_at_once = max(min(wanted, MOST_ESTIMATES // len(prototypes)), 1)
 
     def __call__(self, rows: Floats) -> tuple[NDArray[np.float32], Floats]:
         """Return the estimates, a line for each row, and the most by which each line can be wrong."""
