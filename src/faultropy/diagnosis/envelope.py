@@ -79,8 +79,8 @@ def envelope_diagnosis(x: ArrayLike, *, rate: float, rpm: float, bearing: Bearin
         )
     if turns < LEAST_TURNS:
         raise InputError(
-            f"too short: {len(samples) / rate:.3g} s is {turns:.2g} turns at {rpm:g} rpm, where {LEAST_TURNS} "
-            f"turns ({LEAST_TURNS * 60 / rpm:.3g} s) are needed; check that the speed is in rpm, not Hz"
+            f"too short: {len(samples) / rate:.3g} s is {turns:.2g} turns at {rpm:g} rpm, where "
+            f"{LEAST_TURNS} ({LEAST_TURNS * 60 / rpm:.3g} s) are needed; is the speed in rpm, not Hz?"
         )
     cautions = refuse_fatal(find_problems(samples, least_length=2))
 
@@ -109,7 +109,7 @@ def _standardise(piece: Floats) -> Singles:
         length -= 1 + length // 500
     centred = piece[: fft.next_fast_len(length, real=True)] - piece.mean()
     centred /= max(centred.max(), -centred.min()) or 1.0
-    return centred.astype(np.float32)
+    return np.asarray(centred, np.float32)
 
 
 def _diagnose(signal: Singles, rate: float, rpm: float, bearing: Bearing, pieces: int) -> EnvelopeDiagnosis:

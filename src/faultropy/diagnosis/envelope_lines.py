@@ -14,8 +14,8 @@ from faultropy.diagnosis.speed import Speed
 
 HARMONICS = 4
 SLIP = 0.02  # how far a fault's frequency may be from the geometry's
-# Sound bearings modulate a little too. At a depth of 0.2, impacts carry a tenth of a band's power. Where tones
-# are kept the bar is higher, as the waviness of any race makes tones at its fault frequency.
+# Sound bearings modulate a little too. At a depth of 0.2, impacts carry a tenth of a band's power. Where
+# tones are kept the bar is higher, as the waviness of any race makes tones at its fault frequency.
 _LEAST_DEPTH = 0.2
 _LEAST_DEPTH_WITH_TONES = 0.3
 _DEEP = 1.5  # times the least depth
@@ -81,7 +81,7 @@ def find_match(views: Views, order: float, speed: Speed, searches: int) -> Match
 
 
 def _strengths(views: Views, order: float, speed: Speed) -> tuple[Floats, Integers, Singles]:
-    """Return the frequencies that a fault may have, their harmonics' bins, and their strength in each view."""
+    """Return the frequencies that a fault may have, their harmonics' bins, and each view's strength."""
     low, high = order * speed.span[0] * (1 - SLIP), order * speed.span[1] * (1 + SLIP)
     step = views.step_hz / HARMONICS
     hz = np.linspace(low, high, 2 * math.ceil((high - low) / step / 2) + 1)
@@ -134,7 +134,7 @@ def _discard_mains(strength: Singles, views: Views, hz: Floats) -> None:
 
 
 def _stands_apart(views: Views, hz: Floats, turns: int) -> Mask:
-    """Return where lines, taken as harmonic `turns` of a shaft or the mains, tower over its other harmonics."""
+    """Return where lines, taken as harmonic `turns` of a shaft or the mains, tower over its others."""
     own = turns * _NUMBERS[:3]
     others = np.array([k for k in (own[:, None] + [-2, -1, 1, 2]).flat if k > 0 and k % turns])
 

@@ -1,4 +1,4 @@
-"""What an envelope's course in time adds to its lines: whether impacts do repeat, and how they are grouped."""
+"""What an envelope's course in time adds to its lines: whether impacts repeat, and how they are grouped."""
 
 from typing import Literal
 

@@ -49,7 +49,8 @@ def take_views(signal: Singles, rate: float, shaft_hz: float, narrowest_hz: floa
 
     top = min(int(top_hz * seconds), len(bins))
     most = max(1, int(rate / 2 / narrowest_hz))
-    names, keeps_tones, envelopes, spectra, widths = [], [], [], [], []
+    envelopes: list[Singles] = []
+    names, keeps_tones, spectra, widths = [], [], [], []
     for kind, spectrum, counts in (
         ("whitened", whitened, _WHITENED_BANDS),
         ("equalised", equalised, _EQUALISED_BANDS),
@@ -75,7 +76,8 @@ def take_views(signal: Singles, rate: float, shaft_hz: float, narrowest_hz: floa
 
 def _squared_envelopes(bands: Bins, top: int) -> Singles:
     """Return each band's envelope at the lowest rate that keeps aliases out of its first `top` bins."""
-    envelopes = power_of(fft.ifft(bands, fft.next_fast_len(max(bands.shape[1], top) + top, real=True)))
+    length = fft.next_fast_len(max(bands.shape[1], top) + top, real=True)
+    envelopes = power_of(np.asarray(fft.ifft(bands, length), np.complex64))
     envelopes /= envelopes.mean(axis=1, keepdims=True) + np.float32(1e-30)
     return envelopes
 

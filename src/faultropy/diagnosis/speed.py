@@ -85,7 +85,8 @@ class SpeedSearch:
         # A wandering speed splits the peak, so small gaps do not end it.
         runs = np.split(plausible, np.flatnonzero(np.diff(plausible) > _PEAK_GAP * hz) + 1)
         peak = next(run for run in runs if run[-1] >= hz)
-        return Speed(hz, _ends(peak), _ends(plausible if chance <= _FIRM_LOCK_RATE else speeds), chance)
+        span = plausible if chance <= _FIRM_LOCK_RATE else speeds
+        return Speed(hz, _ends(peak), _ends(span), confirmed=True)
 
 
 def _ends(speeds: Floats) -> tuple[float, float]:
@@ -101,5 +102,5 @@ def _surprise(ratio: Singles, step: float) -> Singles:
     surprise[np.argsort(ratio)] = -np.log(np.arange(len(ratio), 0, -1, dtype=np.float32) / len(ratio))
     # Mains hum is a comb too, and lies just above an induction motor's. It gets no more than the mean.
     (high,) = np.nonzero(surprise > 1)
-    surprise[high[on_mains(high * step, 1.5 * step)]] = 1
+    surprise[high[on_mains(high.astype(float) * step, 1.5 * step)]] = 1
     return surprise

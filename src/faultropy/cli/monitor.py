@@ -1,0 +1,107 @@
+"""``faultropy monitor``: how far each measuring point has moved from its healthy state, and why."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from faultropy.cli import console, options
+from faultropy.errors import InputError
+
+if TYPE_CHECKING:
+    from faultropy.diagnosis.monitor_result import Trend
+
+_BASELINE_HELP = "Learn from each point's first N recordings, which must be healthy; or use a saved baseline."
+
+
+def command(
+    files: options.Sources,
+    baseline: Annotated[str, typer.Option("--baseline", metavar="N|FILE", help=_BASELINE_HELP)],
+    save: Annotated[
+        Path | None,
+        typer.Option("--save-baseline", "-o", metavar="FILE", help="Keep the baseline for later runs."),
+    ] = None,
+    rpm: options.Rpm = None,
+    bearing: options.Bearing = None,
+    rate: options.Rate = None,
+    channel: Annotated[
+        list[str] | None,
+        typer.Option("--channel", metavar="NAME", help="A channel to watch. Repeat it for several points."),
+    ] = None,
+    each: Annotated[bool, typer.Option("--each", help="Also list every recording.")] = False,
+    workers: options.Workers = options.ALL_CORES,
+    scheduler: options.Scheduler = None,
+    json: options.Json = False,
+) -> None:
+    """Watch bearings over time against a healthy baseline, and name the cause of an alarm."""
+    from faultropy.diagnosis.baseline import Baseline
+    from faultropy.diagnosis.bearing import Bearing
+
+    geometry = None if bearing is None else Bearing.parse(bearing)
+    runner = console.runner(workers, scheduler)
+    if baseline.lstrip("-").isdecimal():
+        healthy = Baseline.learn(
+            files, first=int(baseline), rate=rate, rpm=rpm, channel=channel, runner=runner
+        )
+    else:
+        healthy = Baseline.load(baseline)
+    if save is not None:
+        if save.exists() and any(path.exists() and save.samefile(path) for path in files):
+            raise InputError(f"{save} is an input; save the baseline under another name")
+        healthy.save(save)
+    trends = healthy.monitor(files, rate=rate, rpm=rpm, channel=channel, bearing=geometry, runner=runner)
+
+    if json:
+        console.print_json([trend.to_dict() for trend in trends])
+    else:
+        for trend in trends if each else ():
+            _print_readings(trend)
+        _print_trends(trends)
+    watched = [trend for trend in trends if trend.status != "no baseline"]
+    for note in (*healthy.notes, *(f"{trend.point}: {note}" for trend in watched for note in trend.notes)):
+        console.note(f"Note: {note}")
+    failures = [(one.file, one.note) for trend in trends for one in trend.readings if one.state == "unusable"]
+    failures += [(trend.point, trend.notes[0]) for trend in trends if trend.status == "no baseline"]
+    console.finish(dict.fromkeys([*healthy.failures, *failures]))
+
+
+def _print_trends(trends: list["Trend"]) -> None:
+    rows = [
+        (
+            trend.point,
+            trend.status,
+            _figure(trend.score, ".2f"),
+            _figure(trend.peak, ".2f"),
+            trend.cause,
+            trend.explain(),
+        )
+        for trend in trends
+    ]
+    title = "Worst first. The alarm line is a score of 1."
+    console.print_table(
+        ["point", "status", "score", "peak", "cause", "grounds"], rows, title=title, right=("score", "peak")
+    )
+    for trend in trends:
+        if trend.evidence is not None:
+            console.say(f"\n{trend.point}, clearest in {trend.evidence_file}: {trend.evidence}")
+
+
+def _print_readings(trend: "Trend") -> None:
+    rows = [
+        (
+            one.when,
+            one.state,
+            _figure(one.score, ".2f"),
+            _figure(one.level_db, "+.1f"),
+            one.fault and f"{one.fault} ({one.confidence})",
+            one.note,
+        )
+        for one in trend.readings
+    ]
+    headers = ["recording", "state", "score", "level dB", "envelope", "note"]
+    console.print_table(headers, rows, title=trend.point, right=("score", "level dB"))
+    console.say()
+
+
+def _figure(value: float | None, style: str) -> str | None:
+    return None if value is None else format(value, style)
