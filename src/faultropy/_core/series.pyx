@@ -97,7 +97,7 @@ cdef bint load(Team* team, const Source* source, Buffer* buffer, Series* series)
     """Point `series` at float64 samples, copying only if need be. False if any is not finite."""
     cdef Loading job
     cdef Py_ssize_t span
-    cdef int32_t exponent = 64  # keeps the unit finite for zeros and subnormals
+    cdef int32_t exponent = 1  # keeps the unit finite for zeros and subnormals
     job.source, job.grain = source, long_grain(source.n)
     job.copies = source.code != c"d" or source.stride != 8 or <size_t>source.start & 7 != 0
     job.x = <double*>(reserve(team, buffer, source.n * 8) if job.copies else <void*>source.start)
@@ -199,14 +199,14 @@ cdef bint running_sums(Team* team, const Series* series, uint64_t* sums) noexcep
     Floating-point prefix sums would carry rounding from the whole past into each block mean.
     """
     cdef const double* x = series.x
-    cdef double gain = series.unit * 2251799813685248.0
+    cdef double unit = series.unit
     cdef uint64_t total = 0
     cdef Py_ssize_t i, start, stop
     sums[0] = 0
     for start in range(0, series.n, 2048):
         stop = min(start + 2048, series.n)
         for i in range(start, stop):
-            sums[i + 1] = <uint64_t>nearest_integer(x[i] * gain)
+            sums[i + 1] = <uint64_t>nearest_integer(x[i] * unit * 2251799813685248.0)
         for i in range(start, stop):
             total += sums[i + 1]
             sums[i + 1] = total
@@ -228,19 +228,20 @@ cdef void average_span(void* context, Py_ssize_t start, Py_ssize_t stop, int slo
     cdef double* means = job.means
     cdef Py_ssize_t i, step = job.step, width = min(job.width, <Py_ssize_t>WIDEST_BLOCK)
     cdef Py_ssize_t left = job.width - width
-    cdef double gain = 4.440892098500626e-16 / job.width / job.unit
+    # Two factors, as their product could underflow. The second is halved so that it cannot overflow.
+    cdef double share = 2 * 4.440892098500626e-16 / job.width, size = 0.5 / job.unit
     if step == 1:
         for i in range(start, stop):
-            means[i] = <int64_t>(sums[i + width] - sums[i]) * gain
+            means[i] = <int64_t>(sums[i + width] - sums[i]) * share * size
     else:
         for i in range(start, stop):
-            means[i] = <int64_t>(sums[i * step + width] - sums[i * step]) * gain
+            means[i] = <int64_t>(sums[i * step + width] - sums[i * step]) * share * size
     while left > 0:
         sums += width
         width = min(left, <Py_ssize_t>WIDEST_BLOCK)
         left -= width
         for i in range(start, stop):
-            means[i] += <int64_t>(sums[i * step + width] - sums[i * step]) * gain
+            means[i] += <int64_t>(sums[i * step + width] - sums[i * step]) * share * size
 
 
 cdef bint block_means(

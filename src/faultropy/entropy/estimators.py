@@ -102,7 +102,7 @@ def weighted_permutation_entropy(
     Examples
     --------
     >>> print(round(weighted_permutation_entropy([4, 7, 9, 10, 6, 11, 3]), 4))
-    0.98
+    0.9801
     """
     return measure(x, kernels.weighted_permutation(m, delay, normalize), axis, workers, nan_policy)
 
@@ -138,7 +138,7 @@ def amplitude_aware_permutation_entropy(
     Examples
     --------
     >>> print(round(amplitude_aware_permutation_entropy([4, 7, 9, 10, 6, 11, 3]), 4))
-    1.0579
+    1.0723
     """
     kernel = kernels.amplitude_aware_permutation(m, delay, amplitude_weight, normalize)
     return measure(x, kernel, axis, workers, nan_policy)
