@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from faultropy.errors import InputError
-from faultropy.io.archive import load_archive, save_archive
+from faultropy.io.archive import is_archive, load_archive, save_archive
 
 SETTINGS = {"rate": 12000.5, "labels": ["007", "außen"], "channel": None}
 ARRAYS = {
@@ -48,6 +48,13 @@ def assert_whole(path):
 
 def test_round_trip(saved):
     assert_whole(saved)
+
+
+def test_an_archive_is_told_from_a_recording(saved, tmp_path):
+    np.savez(tmp_path / "recording.npz", header="rig 3", x=np.ones(9))
+    assert is_archive(saved)
+    assert not is_archive(tmp_path / "recording.npz")
+    assert not is_archive(__file__)
 
 
 def test_objects_are_neither_saved_nor_loaded(saved):

@@ -39,15 +39,19 @@ def command(
     )
     # Only what is printed is kept, so that a large batch does not hold every figure's data.
     rows, notes, failures = [], [], []
+    searched = False
     for result in results:
         rows.append(result.to_dict() if json else _row(result, with_model=trained is not None))
         notes += [console.about(result.file, note) for note in (*result.notes, *_conflict(result))]
+        searched |= bool(result.entry and result.entry.bearing)
         if result.verdict == UNUSABLE:
             failures.append((result.file, result.reason))
     if json:
         console.print_json(rows)
     else:
         _print_table(rows)
+    if trained is not None and rpm is not None and bearing is None and not searched:
+        notes.append("--rpm had no effect: the envelope spectrum also needs --bearing")
     for note in notes:
         console.note(f"Note: {note}")
     console.finish(failures)

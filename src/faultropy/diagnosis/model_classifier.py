@@ -60,6 +60,8 @@ class Classifier:
             return space
 
         space = refit(samples) if selects else reducer.discriminant_
+        # Laid out as a file gives it back, so that a loaded model rounds the same way.
+        space = replace(space, whitening=np.ascontiguousarray(space.whitening))
         return cls(
             space,
             reducer.get_support(indices=True) if selects else None,

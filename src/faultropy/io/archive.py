@@ -18,6 +18,7 @@ from faultropy.io.atomic import replacing
 FORMAT = 1
 MOST_BYTES = 2**30
 _HEADER = "header"
+_OPENING = '{"kind": '.encode("utf-32-le")
 _PLAIN_KINDS = "biufU"
 
 
@@ -68,6 +69,15 @@ def load_archive(path: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, N
             f"{path} is not a faultropy {kind}, or it was cut short or altered ({error}). "
             "Restore it from a copy or make it again"
         ) from error
+
+
+def is_archive(path: PathLike) -> bool:
+    """Tell a saved model or baseline from a recording, by its header alone."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open(f"{_HEADER}.npy") as header:
+            return _OPENING in header.read(1024)
+    except Exception:  # Whatever it is, reading it as a recording will name the trouble.
+        return False
 
 
 def _check_sizes(members: list[zipfile.ZipInfo], most_bytes: int) -> None:
