@@ -4,9 +4,11 @@ Usage: python bench/accuracy.py DATA [--minirocket], where DATA holds the folder
 """
 
 import argparse
+import itertools
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import zscore
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -22,7 +24,17 @@ TWENTY_WINDOWS = {"split": "windows", "train_windows": 20, "max_windows": 50}
 # The paper takes the healthy record's 48 kHz samples for 12 kHz.
 AS_PUBLISHED = {**TWENTY_WINDOWS, "rate": 12_000}
 
-# A protocol is a manifest and the keywords of `evaluate`.
+
+def simulated():
+    """Return the data for `evaluate`: faults that ring one resonance, and differ only in their rhythm."""
+    cases = list(itertools.product([None, "inner", "outer", "ball"], [1200, 1500, 1800]))
+    signals = [fp.simulate_bearing(fault, seconds=7, rpm=rpm, seed=n) for n, (fault, rpm) in enumerate(cases)]
+    faults, speeds = np.repeat(np.array(cases, dtype=str), 40, axis=0).T
+    windows = np.vstack([x[: 40 * 2048].reshape(40, 2048) for x in signals])
+    return {"data": windows, "labels": faults, "groups": faults + speeds, "columns": {"rpm": speeds}}
+
+
+# A protocol is a manifest, or a function that makes data, and the keywords of `evaluate`.
 MAIN = {
     "CWRU drive end, 20 windows a class": (DRIVE_END_0, AS_PUBLISHED),
     "CWRU fan end, 20 windows a class": (FAN_END_0, AS_PUBLISHED),
@@ -55,14 +67,16 @@ FURTHER = {
     "HIT, an unseen speed, 5 windows a class": (HIT, {"hold_out": "rpm", "train_windows": 5, "repeats": 5}),
     "HIT, an unseen speed, at 12.8 kHz": (HIT, {"hold_out": "rpm", "resample_to": 12_800}),
     "HIT, an unseen speed, windows of 8192": (HIT, {"hold_out": "rpm", "window": 8192}),
+    "Simulated, an unseen speed": (simulated, {"hold_out": "rpm"}),
 }
 PARTS = ("spectrum", "background", "temporal", "dispersion", "envelope")
 
 
 def accuracies(data, protocol, methods):
     """Return each method's per cent of right windows."""
-    manifest, options = protocol
-    result = fp.evaluate(data / manifest, methods=methods, **options)
+    source, options = protocol
+    given = source() if callable(source) else {"data": data / source}
+    result = fp.evaluate(**given, methods=methods, **options)
     if result.failures:
         raise RuntimeError(result.failures)
     return {score.method: score.by_window.mean for score in result.scores}
@@ -106,7 +120,9 @@ def main():
     if arguments.minirocket:
         from aeon.classification.convolution_based import MiniRocketClassifier
 
-        methods["MiniRocket"] = MiniRocketClassifier()
+        methods["MiniRocket, raw"] = MiniRocketClassifier()
+        standardise = FunctionTransformer(zscore, kw_args={"axis": 1})
+        methods["MiniRocket, standardised"] = make_pipeline(standardise, MiniRocketClassifier())
     for protocols in (MAIN, FURTHER):
         print_table(
             "Protocol", {name: accuracies(arguments.data, p, methods) for name, p in protocols.items()}
