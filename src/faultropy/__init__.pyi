@@ -1,9 +1,13 @@
 from ._core import cpu_level as cpu_level
+from .batch import Runner as Runner
 from .diagnosis.baseline import Baseline as Baseline
 from .diagnosis.bearing import Bearing as Bearing
 from .diagnosis.envelope import envelope_diagnosis as envelope_diagnosis
 from .diagnosis.model import Model as Model
+from .diagnosis.model_diagnosis import diagnose as diagnose
+from .diagnosis.model_diagnosis import diagnose_all as diagnose_all
 from .diagnosis.simulator import simulate_bearing as simulate_bearing
+from .diagnosis.verdicts import Diagnosis as Diagnosis
 from .entropy.estimators import amplitude_aware_permutation_entropy as amplitude_aware_permutation_entropy
 from .entropy.estimators import approximate_entropy as approximate_entropy
 from .entropy.estimators import dispersion_entropy as dispersion_entropy
