@@ -1,0 +1,1 @@
+"""For `cimport` only: the functions are declared in capi.pxd."""

@@ -1,0 +1,232 @@
+"""The kernels for other Cython code, declared in capi.pxd. These check what the kernels take on trust."""
+
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.math cimport INFINITY, NAN, isfinite
+from libc.stdint cimport UINT64_MAX, uint64_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memset
+
+from faultropy._core cimport dispersion, fuzzy, matching, ordinal, schemes, sof_scoring
+from faultropy._core.estimator cimport Opener, Settings
+from faultropy._core.series cimport Source
+from faultropy._core.threads cimport RUNNING, SharedFlag, alone
+
+from faultropy.entropy import kernels, rows
+from faultropy.entropy import schemes as scheme_limits
+
+# The Python functions' limits, copied to where they can be read without the GIL.
+cdef Py_ssize_t LONGEST_ORDINAL_PATTERN = kernels.LONGEST_ORDINAL_PATTERN
+cdef Py_ssize_t LONGEST_TEMPLATE = kernels.LONGEST_TEMPLATE
+cdef Py_ssize_t MOST_CLASSES = kernels.MOST_CLASSES
+cdef Py_ssize_t MOST_SAMPLES = kernels.MOST_SAMPLES
+cdef Py_ssize_t MOST_TEMPLATE_SAMPLES = rows.MOST_TEMPLATE_SAMPLES
+cdef Py_ssize_t MOST_SCALES = scheme_limits.MOST_SCALES
+
+# An estimator that needs `reach * delay + spare` samples, as in entropy/kernels.py.
+cdef struct Request:
+    Settings settings
+    bint valid
+    Py_ssize_t reach, spare, most_samples
+
+
+cdef Request for_patterns(Opener opener, Py_ssize_t m, Py_ssize_t delay, bint normalize) noexcept nogil:
+    cdef Request request
+    memset(&request, 0, sizeof(request))
+    request.settings.open, request.settings.m, request.settings.delay = opener, m, delay
+    request.settings.normalize = normalize != 0
+    request.valid = 1 <= m <= LONGEST_TEMPLATE and 1 <= delay <= MOST_SAMPLES
+    if request.valid:
+        request.reach, request.spare, request.most_samples = m - 1, 1, MOST_SAMPLES
+    return request
+
+
+cdef Request for_permutation(Py_ssize_t m, Py_ssize_t delay, bint normalize) noexcept nogil:
+    cdef Request request = for_patterns(ordinal.open_permutation, m, delay, normalize)
+    request.valid &= 2 <= m <= LONGEST_ORDINAL_PATTERN
+    return request
+
+
+cdef bint patterns_fit_64_bits(uint64_t classes, Py_ssize_t m) noexcept nogil:
+    cdef uint64_t room = UINT64_MAX
+    for _ in range(m):
+        room //= classes
+    return room > 0
+
+
+cdef Request for_dispersion(
+    Py_ssize_t m, Py_ssize_t delay, Py_ssize_t classes, bint normalize
+) noexcept nogil:
+    cdef Request request = for_patterns(dispersion.open_dispersion, m, delay, normalize)
+    request.valid = request.valid and 2 <= classes <= MOST_CLASSES and patterns_fit_64_bits(classes, m)
+    request.settings.classes = <int>classes
+    return request
+
+
+cdef Request for_templates(
+    Opener opener, Py_ssize_t m, Py_ssize_t delay, double r, bint relative, Py_ssize_t least_templates
+) noexcept nogil:
+    cdef Request request = for_patterns(opener, m, delay, False)
+    request.valid &= 0 <= r < INFINITY
+    request.settings.radius, request.settings.relative = r, relative != 0
+    request.reach, request.spare, request.most_samples = m, least_templates, MOST_TEMPLATE_SAMPLES
+    return request
+
+
+cdef Request for_sample(Py_ssize_t m, Py_ssize_t delay, double r, bint relative) noexcept nogil:
+    return for_templates(matching.open_sample, m, delay, r, relative, 2)
+
+
+cdef Request for_approximate(Py_ssize_t m, Py_ssize_t delay, double r, bint relative) noexcept nogil:
+    return for_templates(matching.open_approximate, m, delay, r, relative, 1)
+
+
+cdef Request for_fuzzy(Py_ssize_t m, Py_ssize_t delay, double r, bint relative, double power) noexcept nogil:
+    cdef Request request = for_templates(fuzzy.open_fuzzy, m, delay, r, relative, 2)
+    request.valid &= r > 0 and 0 < power < INFINITY
+    request.settings.power = power
+    return request
+
+
+cdef int check(
+    const Request* request, const double* x, Py_ssize_t n, schemes.Kind kind, Py_ssize_t scale
+) noexcept nogil:
+    """Say whether the estimator can run on `x` at every scale up to `scale`."""
+    if not (request.valid and x != NULL and 0 <= n <= request.most_samples):
+        return BAD_ARGUMENT
+    cdef long long reach = <long long>request.reach * request.settings.delay
+    cdef long long needed = reach * scale + request.spare * (1 if kind == schemes.MOVING else scale)
+    if kind != schemes.COARSE:
+        needed += scale - 1
+    return OK if n >= needed else TOO_SHORT
+
+
+cdef int run(
+    const Request* request, const double* x, Py_ssize_t n, schemes.Kind kind, const Py_ssize_t* scales,
+    Py_ssize_t outputs, double* out,
+) noexcept nogil:
+    cdef SharedFlag state = RUNNING
+    cdef Source source = Source(start=<const char*>x, n=n, stride=sizeof(double), code=c"d")
+    cdef schemes.Plan plan
+    cdef schemes.Worker worker
+    memset(&plan, 0, sizeof(plan))
+    memset(&worker, 0, sizeof(worker))
+    plan.kind, plan.scales, plan.outputs = kind, scales, outputs
+    cdef bint finite = (
+        schemes.hire(&worker, alone(&state), &request.settings, &plan)
+        and schemes.measure(&worker, &source, out)
+    )
+    schemes.dismiss(&worker)
+    # Nothing but a lack of memory halts a team of one.
+    return NO_MEMORY if state != RUNNING else OK if finite else NOT_FINITE
+
+
+cdef double single(Request request, const double* x, Py_ssize_t n) noexcept nogil:
+    cdef double entropy = NAN
+    if check(&request, x, n, schemes.SINGLE, 1) or run(&request, x, n, schemes.SINGLE, NULL, 1, &entropy):
+        return NAN
+    return entropy
+
+
+cdef int multiscale(
+    Request request, const double* x, Py_ssize_t n, int scheme, Py_ssize_t scales, double* out
+) noexcept nogil:
+    cdef schemes.Kind[4] kinds = [schemes.COARSE, schemes.COMPOSITE, schemes.REFINED, schemes.MOVING]
+    cdef Py_ssize_t i
+    if not (COARSE <= scheme <= MOVING and 1 <= scales <= MOST_SCALES and out != NULL):
+        return BAD_ARGUMENT
+    cdef int status = check(&request, x, n, kinds[scheme], scales)
+    if status != OK:
+        return status
+    cdef Py_ssize_t* listed = <Py_ssize_t*>malloc(scales * sizeof(Py_ssize_t))
+    if listed == NULL:
+        return NO_MEMORY
+    for i in range(scales):
+        listed[i] = i + 1
+    status = run(&request, x, n, kinds[scheme], listed, scales, out)
+    free(listed)
+    return status
+
+
+cdef double permutation_entropy(
+    const double* x, Py_ssize_t n, Py_ssize_t m, Py_ssize_t delay, bint normalize
+) noexcept nogil:
+    return single(for_permutation(m, delay, normalize), x, n)
+
+
+cdef double dispersion_entropy(
+    const double* x, Py_ssize_t n, Py_ssize_t m, Py_ssize_t delay, Py_ssize_t classes, bint normalize
+) noexcept nogil:
+    return single(for_dispersion(m, delay, classes, normalize), x, n)
+
+
+cdef double sample_entropy(
+    const double* x, Py_ssize_t n, Py_ssize_t m, Py_ssize_t delay, double r, bint relative
+) noexcept nogil:
+    return single(for_sample(m, delay, r, relative), x, n)
+
+
+cdef double approximate_entropy(
+    const double* x, Py_ssize_t n, Py_ssize_t m, Py_ssize_t delay, double r, bint relative
+) noexcept nogil:
+    return single(for_approximate(m, delay, r, relative), x, n)
+
+
+cdef double fuzzy_entropy(
+    const double* x, Py_ssize_t n, Py_ssize_t m, Py_ssize_t delay, double r, bint relative, double power
+) noexcept nogil:
+    return single(for_fuzzy(m, delay, r, relative, power), x, n)
+
+
+cdef int multiscale_permutation_entropy(
+    const double* x, Py_ssize_t n, Py_ssize_t m, Py_ssize_t delay, bint normalize,
+    int scheme, Py_ssize_t scales, double* out,
+) noexcept nogil:
+    return multiscale(for_permutation(m, delay, normalize), x, n, scheme, scales, out)
+
+
+cdef int multiscale_dispersion_entropy(
+    const double* x, Py_ssize_t n, Py_ssize_t m, Py_ssize_t delay, Py_ssize_t classes, bint normalize,
+    int scheme, Py_ssize_t scales, double* out,
+) noexcept nogil:
+    return multiscale(for_dispersion(m, delay, classes, normalize), x, n, scheme, scales, out)
+
+
+cdef int multiscale_sample_entropy(
+    const double* x, Py_ssize_t n, Py_ssize_t m, Py_ssize_t delay, double r, bint relative,
+    int scheme, Py_ssize_t scales, double* out,
+) noexcept nogil:
+    return multiscale(for_sample(m, delay, r, relative), x, n, scheme, scales, out)
+
+
+cdef int multiscale_approximate_entropy(
+    const double* x, Py_ssize_t n, Py_ssize_t m, Py_ssize_t delay, double r, bint relative,
+    int scheme, Py_ssize_t scales, double* out,
+) noexcept nogil:
+    return multiscale(for_approximate(m, delay, r, relative), x, n, scheme, scales, out)
+
+
+cdef int multiscale_fuzzy_entropy(
+    const double* x, Py_ssize_t n, Py_ssize_t m, Py_ssize_t delay, double r, bint relative, double power,
+    int scheme, Py_ssize_t scales, double* out,
+) noexcept nogil:
+    return multiscale(for_fuzzy(m, delay, r, relative, power), x, n, scheme, scales, out)
+
+
+cdef bint all_finite(const double* values, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        if not isfinite(values[i]):
+            return False
+    return True
+
+
+cdef double prototype_score(
+    const double* row, const double* prototypes, Py_ssize_t count, Py_ssize_t width, Py_ssize_t n_means
+) noexcept nogil:
+    if row == NULL or prototypes == NULL or not 1 <= n_means <= count:
+        return NAN
+    if not 1 <= width <= PY_SSIZE_T_MAX // <Py_ssize_t>sizeof(double) // count:
+        return NAN
+    if not (all_finite(row, width) and all_finite(prototypes, count * width)):
+        return NAN
+    return sof_scoring.score_prototypes(row, prototypes, count, width, n_means)

@@ -1,0 +1,1 @@
+"""An example of a package that calls faultropy's kernels from Cython."""
