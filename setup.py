@@ -2,11 +2,13 @@
 
 import copy
 import os
+import shutil
 import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_ext import build_ext
 
 CORE = Path("src/faultropy/_core")
@@ -25,7 +27,7 @@ LEVEL_FLAGS = {
 }
 COMMON_FLAGS = {
     "unix": ["-O3", "-fno-trapping-math", "-fno-math-errno"],
-    "msvc": ["/O2", "/fp:precise"],
+    "msvc": ["/O2", "/fp:precise"],  # before Visual Studio 2022, this fuses too
 }
 FUSING_FLAGS = {
     True: {"unix": ["-ffp-contract=fast"], "msvc": ["/fp:contract"]},
@@ -43,6 +45,11 @@ class BuildLevels(build_ext):
         super().finalize_options()
         self.parallel = self.parallel or os.cpu_count()
 
+    def build_extensions(self):
+        if self.compiler.compiler_type == "msvc" and not self.compiler.initialized:
+            self.compiler.initialize()  # otherwise the threads race to do it
+        super().build_extensions()
+
     def build_extension(self, ext):
         *_, level, module = ext.name.split(".")
         family = "msvc" if self.compiler.compiler_type == "msvc" else "unix"
@@ -51,8 +58,8 @@ class BuildLevels(build_ext):
             *FUSING_FLAGS[module in FUSED][family],
             *LEVEL_FLAGS.get(level, LEVEL_FLAGS["baseline"])[family],
         ]
-        if family == "unix" and not CHECKED:
-            ext.extra_compile_args.append("-g0")
+        if family == "unix":
+            ext.extra_compile_args += ["-O1", "-g1"] if CHECKED else ["-g0"]
         if PLATFORM.startswith("linux"):
             ext.extra_link_args = ["-Wl,--no-as-needed"]  # auditwheel needs to see libc
         # The levels compile the same C file, so each needs a folder of its own for objects.
@@ -64,6 +71,14 @@ class BuildLevels(build_ext):
         for level in LEVELS:
             (CORE / level).mkdir(exist_ok=True)
         super().copy_extensions_to_source()
+
+
+class FreshWheel(bdist_wheel):
+    def run(self):
+        # What an earlier build left would ship as it is: deleted modules, or another compiler's kernels.
+        for leftovers in (self.get_finalized_command("build").build_lib, self.bdist_dir):
+            shutil.rmtree(leftovers, ignore_errors=True)
+        super().run()
 
 
 def extensions():
@@ -90,13 +105,14 @@ def extensions():
                 source.sources,
                 include_dirs=[str(CORE)],
                 depends=[str(header) for header in CORE.glob("*.h")],
-                define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
+                # On Windows, the headers do not say that Python is free-threaded.
+                define_macros=[("Py_LIMITED_API", "0x030B0000") if STABLE_ABI else ("Py_GIL_DISABLED", "1")],
                 py_limited_api=STABLE_ABI,
             )
 
 
 setup(
     ext_modules=list(extensions()),
-    cmdclass={"build_ext": BuildLevels},
+    cmdclass={"bdist_wheel": FreshWheel, "build_ext": BuildLevels},
     options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
 )
