@@ -21,8 +21,8 @@ def rig(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     lines = ["file,label,load,rate"]
     for seed, (fault, label) in enumerate([(None, "[red]ok"), ("outer", "=outer")] * 2):
-        np.savetxt(f"{seed}.csv", fp.simulate_bearing(fault, seconds=1.5, seed=seed))
-        lines.append(f"{seed}.csv,{label},{seed // 2},12000")
+        np.save(f"{seed}.npy", fp.simulate_bearing(fault, seconds=1.5, seed=seed))
+        lines.append(f"{seed}.npy,{label},{seed // 2},12000")
     (tmp_path / "rig.csv").write_text("\n".join(lines) + "\n")
 
 
@@ -63,15 +63,18 @@ def test_own_estimators_come_from_the_working_folder(tmp_path):
 
 
 def test_a_bad_file_is_listed_after_the_results(tmp_path):
-    (tmp_path / "3.csv").write_text("")
+    (tmp_path / "3.npy").write_text("")
     run = evaluate("rig.csv")
     assert run.exit_code == 1
     assert "(optimistic)" in run.stdout
-    assert "Left out: 3.csv" in run.stderr
+    assert "Left out: 3.npy" in run.stderr
 
 
-@pytest.mark.parametrize("output", ["rig.csv", "2.csv"])
-def test_no_input_is_overwritten(output):
+@pytest.mark.parametrize("output", ["rig.csv", "listed.csv"])
+def test_no_input_is_overwritten(tmp_path, output):
+    (tmp_path / "listed.csv").write_text("1\n2\n")
+    with (tmp_path / "rig.csv").open("a") as manifest:
+        manifest.write("listed.csv,=outer,0,12000\n")
     run = evaluate("rig.csv", "-o", output)
     assert run.exit_code == 2
     assert "one of the inputs" in run.stderr

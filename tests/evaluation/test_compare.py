@@ -273,6 +273,7 @@ def test_one_failing_method_leaves_the_others():
         ({"labels": ["a", "b"]}, "each of the 120 windows"),
         ({"labels": [None] + ["a"] * 119}, "missing values"),
         ({"labels": None}, "needs labels"),
+        ({"data": [[1.0, 2.0]], "labels": None, "groups": None}, "needs labels"),
         ({"data": np.full((120, 64), np.nan)}, "leave out rows 0, 1"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import numbers
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from faultropy.evaluation.loading import Loaded, from_files
 from faultropy.evaluation.methods import Method, list_methods
 from faultropy.evaluation.results import Evaluation, Failure, Score, SplitSummary
 from faultropy.evaluation.trials import Workbench, add_noise
+from faultropy.io.entry import Entry
 
 RANDOM_REPEATS = 10
 WIDEST_SNR = 200
@@ -144,7 +145,7 @@ def evaluate(
 
     reading: dict[str, Any] = {
         "label": label,
-        "exclude": [exclude] if isinstance(exclude, str) else list(exclude),
+        "exclude": [exclude] if isinstance(exclude, str) else list(exclude or ()),
         "window": window,
         "overlap": overlap,
         "max_windows": max_windows,
@@ -218,16 +219,20 @@ def _load(
     reading: dict[str, Any],
 ) -> Loaded:
     if labels is None:
-        if groups is not None or columns is not None or hasattr(data, "shape"):
-            raise InputError("an array of windows needs labels; files take labels and groups from a manifest")
-        return from_files(data, runner, **reading)
+        sources = list(data) if isinstance(data, Iterable) and not isinstance(data, str) else [data]
+        paths = all(isinstance(source, str | os.PathLike | Entry) for source in sources)
+        if not paths or groups is not None or columns is not None or hasattr(data, "shape"):
+            raise InputError(
+                "an array of windows needs labels; otherwise give the path of a manifest or folder"
+            )
+        return from_files(sources, runner, **reading)
     if isinstance(data, str | os.PathLike):
         raise InputError(
             "labels are for an array of windows; for files, choose a manifest column with label="
         )
     if unused := [name for name, value in reading.items() if value not in (None, "label", [], 0.0)]:
         raise InputError(f"{listed(unused)}: only for files, not for windows that are already cut")
-    return Loaded(from_arrays(data, labels, groups, columns or {}, held_out), [], [], {})
+    return Loaded(from_arrays(data, labels, groups, {} if columns is None else columns, held_out), [], [], {})
 
 
 def _score(

@@ -36,6 +36,7 @@ def find_twins(windows: Floats) -> Integers:
     telling = np.flatnonzero(np.count_nonzero(np.diff(sketches), axis=1) >= SKETCH_LENGTH // 4)
     sketches = sketches[telling]
     sketches -= sketches.mean(axis=1, keepdims=True)
+    sketches /= np.ptp(sketches, axis=1, keepdims=True)  # or the squares could leave the range of floats
     sketches /= np.linalg.norm(sketches, axis=1, keepdims=True)
     _, found = KDTree(sketches).query(sketches, k=MOST_TWINS, distance_upper_bound=SKETCH_TOLERANCE)
     neighbours = np.asarray(found)

@@ -110,7 +110,7 @@ def _named(role: str, given: Any, known: Factories, needs: str, seed: int) -> li
         several = given if isinstance(given, list | tuple) else ["default" if given is None else given]
         choices = [(_name_of(choice), choice) for choice in several]
     if not choices:
-        raise InputError(f"no {role} was given; the named ones are {', '.join(known)}")
+        raise InputError(f"the list for {role} is empty; the named ones are {', '.join(known)}")
     return [(name, _estimator(role, choice, known, needs, seed)) for name, choice in choices]
 
 
