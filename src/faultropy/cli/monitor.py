@@ -38,6 +38,11 @@ def command(
     from faultropy.diagnosis.bearing import Bearing
 
     geometry = None if bearing is None else Bearing.parse(bearing)
+    if save is not None and save.exists():
+        try:
+            Baseline.load(save)
+        except InputError:
+            raise InputError(f"{save} exists and is not a baseline; choose another name") from None
     runner = console.runner(workers, scheduler)
     if baseline.lstrip("-").isdecimal():
         healthy = Baseline.learn(
@@ -46,8 +51,6 @@ def command(
     else:
         healthy = Baseline.load(baseline)
     if save is not None:
-        if save.exists() and any(path.exists() and save.samefile(path) for path in files):
-            raise InputError(f"{save} is an input; save the baseline under another name")
         healthy.save(save)
     trends = healthy.monitor(files, rate=rate, rpm=rpm, channel=channel, bearing=geometry, runner=runner)
 

@@ -19,9 +19,16 @@ LEAST_RECORDINGS = 3
 STOPPED_DB = 14.0  # a machine stands still when its RMS is under a fifth of the running one
 _FOLDS = 6
 _GRANULARITY = 3
+_MOST_PAIRED = 200
 # The line lies this far past the held-out distances, but for the largest tenth, which may be accidents.
 _MARGIN, _QUANTILE = 1.5, 0.9
 _LEAST_LINE = math.sqrt(2)  # how many spreads apart two healthy recordings usually are
+
+
+def _qn(rows: Floats) -> Floats:
+    """Return Rousseeuw and Croux's scale of each column. The gap between two loads hardly widens it."""
+    first, second = np.triu_indices(len(rows), 1)
+    return np.asarray(2.22 * np.quantile(np.abs(rows[first] - rows[second]), 0.25, axis=0))
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class Cloud:
         rows = np.array([one.features for one in healthy])
         # A few recordings may agree by luck, but not better than their own windows allow.
         sampling = np.median([one.variances / one.windows for one in healthy], axis=0)
-        between = np.clip(rows, *np.quantile(rows, [0.05, 0.95], axis=0)).var(axis=0, ddof=1)
+        between = np.minimum(rows.std(axis=0, ddof=1), _qn(rows[:: 1 + len(rows) // _MOST_PAIRED])) ** 2
         centre, spread = rows.mean(axis=0), np.sqrt(np.maximum(between, sampling) + LEAST_SPREAD**2)
         return cls(
             centre, spread, Prototypes(_GRANULARITY).fit((rows - centre) / spread, np.zeros(len(rows), int))
@@ -84,8 +91,8 @@ class PointBaseline:
         """Learn from measurements at one rate and in time order, without stops, copies or bad signals."""
         distinct = {one.digest: one for one in measured if not any(p.fatal for p in one.problems)}
         levels = sorted((one.level for one in distinct.values()), reverse=True)
-        # The machine may have stood still for most of the time, and one or two recordings may hold a knock.
-        loud = levels[:LEAST_RECORDINGS][-1] if levels else 0.0
+        # The machine may have stood still for most of the time, and one recording may hold a knock.
+        loud = levels[:2][-1] if levels else 0.0
         healthy = [one for one in distinct.values() if one.level > loud - STOPPED_DB]
         if len(healthy) < LEAST_RECORDINGS:
             raise InputError(

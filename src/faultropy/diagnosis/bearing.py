@@ -62,6 +62,12 @@ class Bearing:
                 f"fault orders are multiples of the shaft speed, with 1 <= outer <= inner <= {MOST_ELEMENTS};"
                 f" got outer={self.outer:g} and inner={self.inner:g}"
             )
+        # The difference is the elements' summed diameters over the pitch diameter, so it cannot pass pi.
+        if self.inner - self.outer > 1.05 * math.pi:
+            raise InputError(
+                f"no bearing has outer={self.outer:g} and inner={self.inner:g}; "
+                "give them as multiples of the shaft speed, not in Hz"
+            )
         if self.ball is not None and not 1 <= self.ball <= MOST_ELEMENTS:
             raise InputError(f"the ball order (twice the spin) lies from 1 to {MOST_ELEMENTS}: {self.ball:g}")
         if self.cage is not None and not 0.1 < self.cage < 0.9:

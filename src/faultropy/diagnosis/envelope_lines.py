@@ -108,6 +108,11 @@ def _discard_shaft(strength: Singles, views: Views, hz: Floats, order: float, sp
     turns, resolution = round(order), views.resolution_hz
     blur = _BLUR * resolution
     there = _on_shaft(hz, turns, speed.peak, blur)
+    if there.any():  # keep only crests, or the flank of a discarded line would pass for a line
+        heights = strength.copy()
+        for shift in range(1, HARMONICS + 1):
+            strength[:, shift:] *= heights[:, shift:] >= heights[:, :-shift]
+            strength[:, :-shift] *= heights[:, :-shift] >= heights[:, shift:]
     strength[:, there] *= _stands_apart(views, hz[there], turns)
     if not speed.confirmed:
         return
@@ -187,6 +192,10 @@ def is_sideband(views: Views, match: Match, order: float, speed: Speed) -> bool:
     carrier = match.hz + round(order - match.hz / speed.hz) * speed.hz
     if carrier == match.hz or abs(carrier / (order * speed.hz) - 1) > SLIP:
         return False
-    bins = np.rint(np.array([[match.hz], [carrier]]) / views.step_hz).astype(np.intp) + np.arange(-1, 2)
+    # The speed itself may have been misled by these lines, so the carrier is given some room.
+    reach = 1 + int(SLIP * abs(carrier - match.hz) / views.step_hz)
+    bins = np.rint(np.array([[match.hz], [carrier]]) / views.step_hz).astype(np.intp) + np.arange(
+        -reach, reach + 1
+    )
     own, other = views.power[match.view].take(bins, mode="clip").max(axis=1)
     return bool(other > own)

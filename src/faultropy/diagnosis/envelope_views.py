@@ -17,7 +17,7 @@ _WHITENED_BANDS = (1, 3, 8)
 _EQUALISED_BANDS = (2, 5, 13)
 EDGE_SHARE = 0.05  # of the record: its two ends, which are tapered
 _FLOOR_BINS = 256
-_SILENCE = 1e-12  # of the mean power: under it lies only the rounding of single precision
+_SILENCE = 1e-11  # of the mean power: under it lies only the rounding of single precision
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ def take_views(signal: Singles, rate: float, shaft_hz: float, narrowest_hz: floa
     bins = fft.rfft(signal * taper(len(signal), EDGE_SHARE))
     power = power_of(bins)
     silence = np.float32(_SILENCE * power.mean())
+    bins[power < silence] = 0
     whitened = bins * (1 / np.sqrt(power + silence))
     equalised = bins * (1 / np.sqrt(noise_floor(power, _FLOOR_BINS) + silence))
 
@@ -77,7 +78,7 @@ def take_views(signal: Singles, rate: float, shaft_hz: float, narrowest_hz: floa
 def _squared_envelopes(bands: Bins, top: int) -> Singles:
     """Return each band's envelope at the lowest rate that keeps aliases out of its first `top` bins."""
     length = fft.next_fast_len(max(bands.shape[1], top) + top, real=True)
-    envelopes = power_of(np.asarray(fft.ifft(bands, length), np.complex64))
+    envelopes = power_of(fft.ifft(bands, length).astype(np.complex64, copy=False))
     envelopes /= envelopes.mean(axis=1, keepdims=True) + np.float32(1e-30)
     return envelopes
 

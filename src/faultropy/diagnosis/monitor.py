@@ -62,12 +62,12 @@ def _worst_first(trends: list[Trend]) -> list[Trend]:
     peaks = {id(trend): trend.peak or 0 for trend in trends if trend.status == "alarm"}
     top = max(peaks.values(), default=0)
 
-    def rank(trend: Trend) -> tuple[int, float, float]:
+    def rank(trend: Trend) -> tuple[float, ...]:
         if trend.status != "alarm" or trend.onset is None:
-            return WORST_FIRST.index(trend.status), -(trend.score or 0), 0
+            return WORST_FIRST.index(trend.status), -(trend.score or 0)
         onset = trend.onset
         since = onset.time.timestamp() if onset.time else trend.readings.index(onset) - len(trend.readings)
-        return 0, int(math.log2(top / peaks[id(trend)])), since
+        return 0, int(math.log2(top / peaks[id(trend)])), since, -peaks[id(trend)]
 
     return sorted(trends, key=rank)
 
@@ -93,13 +93,13 @@ def _score(task: Task) -> Scored:
         if not (1 - _OTHER_SPEED) * slowest <= recording.rpm <= (1 + _OTHER_SPEED) * fastest:
             cautions.append("the speed is not the baseline's, which alone can raise the score")
     try:
-        found = _cause(recording, bearing or entry.bearing)
+        found = _diagnose(recording, bearing or entry.bearing)
     except InputError as error:
         return Scored(reading, None, (*cautions, *[f"no cause looked for: {error}"] * (score > ALARM_LINE)))
     return Scored(replace(reading, fault=found.fault, confidence=found.confidence), found, tuple(cautions))
 
 
-def _cause(recording: Recording, bearing: Bearing | str | None) -> EnvelopeDiagnosis:
+def _diagnose(recording: Recording, bearing: Bearing | str | None) -> EnvelopeDiagnosis:
     if not bearing or recording.rpm is None:
         raise InputError("give --bearing and --rpm, or a manifest with those columns")
     from faultropy.diagnosis.envelope import envelope_diagnosis
@@ -121,7 +121,7 @@ def _trend(name: str, outcomes: Iterable[Outcome[Task, Scored]]) -> Trend:
         reading, found, remarks = outcome.value
         readings.append(reading)
         cautions.update(remarks)
-        if found and found.fault and reading.state == "high":
+        if found and found.fault:
             rival = clearest.setdefault(found.fault, (found, entry.name))[0]
             if (found.confidence == "likely", found.score) > (rival.confidence == "likely", rival.score):
                 clearest[found.fault] = found, entry.name
@@ -134,13 +134,21 @@ def _trend(name: str, outcomes: Iterable[Outcome[Task, Scored]]) -> Trend:
     trend = Trend(name, "normal", tuple(readings), notes=notes)
     if first is not None:
         trend = replace(trend, onset=watched[first], alarm=watched[first + SUSTAINED - 1])
-        high = [reading for reading in watched[first:] if reading.state == "high"]
-        for cause, count in Counter(reading.fault for reading in high if reading.fault).most_common(1):
-            if count >= min(_LEAST_SUPPORT * len(high), 2 * SUSTAINED):
-                trend = replace(
-                    trend, cause=cause, evidence=clearest[cause][0], evidence_file=clearest[cause][1]
-                )
+    if cause := _cause_of_alarm(watched[first:] if first is not None else []) or _lasting_fault(watched):
+        trend = replace(trend, cause=cause, evidence=clearest[cause][0], evidence_file=clearest[cause][1])
     return replace(trend, status=_status(trend, watched, active))
+
+
+def _cause_of_alarm(since_onset: Sequence[Reading]) -> Fault | None:
+    high = [reading for reading in since_onset if reading.state == "high"]
+    named = Counter(reading.fault for reading in high if reading.fault).most_common(1)
+    return named[0][0] if named and named[0][1] >= min(_LEAST_SUPPORT * len(high), 2 * SUSTAINED) else None
+
+
+def _lasting_fault(watched: Sequence[Reading]) -> Fault | None:
+    """Return the fault that the latest recordings all name. It can show before the score moves."""
+    latest = {reading.fault for reading in watched[-SUSTAINED:]}
+    return latest.pop() if len(latest) == 1 and len(watched) >= SUSTAINED else None
 
 
 def _alarms(high: Sequence[bool]) -> tuple[int | None, bool]:
@@ -157,7 +165,7 @@ def _alarms(high: Sequence[bool]) -> tuple[int | None, bool]:
 def _status(trend: Trend, watched: Sequence[Reading], active: bool) -> Status:
     if active:
         return "alarm"
-    if watched and watched[-1].state == "high":
+    if (watched and watched[-1].state == "high") or _lasting_fault(watched):
         return "watch"
     if trend.alarm:
         return "cleared"

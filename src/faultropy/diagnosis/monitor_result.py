@@ -73,7 +73,8 @@ class Trend:
     onset, alarm : Reading or None
         The first and the third recording of the first three in a row over the alarm line.
     cause : str or None
-        The fault that the envelope names most often in the high recordings since `onset`.
+        The fault that the envelope names most often in the high recordings since `onset`, or else in each of
+        the last three.
     evidence : EnvelopeDiagnosis or None
         The clearest diagnosis of `cause`, with its spectrum.
     evidence_file : str or None
@@ -120,16 +121,16 @@ class Trend:
 
     def explain(self) -> str:
         """Return the grounds for the status in one line."""
-        high = [reading for reading in self.readings if reading.state == "high"]
-        parts = []
+        watched = [reading for reading in self.readings if reading.state in ("normal", "high")]
+        parts = [] if watched or not self.readings else ["no later recording of the running machine"]
         if self.onset and self.alarm:
             parts.append(f"alarm raised at {self.alarm.when}, high since {self.onset.when}")
-            high = high[high.index(self.onset) :]
+            watched = watched[watched.index(self.onset) :]
         if self.cause:
-            named = sum(reading.fault == self.cause for reading in high)
-            parts.append(f"{self.cause} fault named in {named} of {len(high)} high recordings")
-        if self.status in ("alarm", "watch"):
-            parts.append(f"latest: {high[-1].note}")
+            named = sum(reading.fault == self.cause for reading in watched)
+            parts.append(f"{self.cause} fault named in {named} of the last {len(watched)} running recordings")
+        if watched and watched[-1].note:
+            parts.append(f"latest: {watched[-1].note}")
         if self.stopped:
             parts.append("the machine is stopped")
         return "; ".join(parts)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 from scipy.special import gammaincc
 
-from faultropy._types import Floats
+from faultropy._types import Floats, Integers
 from faultropy.diagnosis.spectra import LINE_WIDTH, PADDING, Singles, noise_floor, on_mains, power_of, taper
 
 SPEED_TOLERANCE = 0.045  # how far the given speed may be from the true one
@@ -47,7 +47,8 @@ class SpeedSearch:
         power = power_of(fft.rfft(signal * taper(len(signal), 1), PADDING * len(signal)))
         power = power[: int((_LONGEST + 3) * given_hz / step)]
         ratio = power / noise_floor(power, max(64, int(given_hz / step)))
-        self._spectra = [_surprise(spectrum, step) for spectrum in (ratio, envelope_ratio)]
+        self._whole = [_surprise(spectrum) for spectrum in (ratio, envelope_ratio)]
+        self._spectra = [_without_mains(surprise, step) for surprise in self._whole]
 
         reach = int(SPEED_TOLERANCE * given_hz / step * _LONGEST)
         self._speeds = given_hz + np.arange(-reach, reach + 1) * step / _LONGEST
@@ -64,15 +65,7 @@ class SpeedSearch:
     def best(self) -> Speed:
         """Return the speed whose comb fits best, or the given one if no comb stands out from chance."""
         speeds = self._speeds
-        sums, terms = [], []
-        for surprise in self._spectra:
-            usable = np.minimum(_COMB_LENGTHS, np.count_nonzero(self._teeth[:, -1] < len(surprise)))
-            values = surprise.take(self._teeth[: usable[-1]])
-            sums.append(np.array([values[:count].sum(axis=0) for count in usable], np.float64))
-            terms.append(usable)
-        # The shaft may leave the envelope alone, so each comb is tried without and with it.
-        totals, counts = np.concatenate(np.cumsum(sums, axis=0)), np.cumsum(terms, axis=0).ravel()
-
+        totals, counts = _combs(self._spectra, self._teeth)
         # By chance each surprise is exponential, so that a comb's sum has a gamma distribution.
         places = np.maximum(1, len(speeds) * np.tile(_COMB_LENGTHS, 2) / _LONGEST / PADDING)
         chances = gammaincc(counts, totals.max(axis=1)) * places * len(_COMB_LENGTHS)
@@ -81,26 +74,48 @@ class SpeedSearch:
             return unknown_speed(self._given_hz)
         excess = totals[comb] - counts[comb]
         plausible = speeds[excess >= _RIVAL_SHARE * excess.max()]
-        hz = float(np.quantile(speeds[excess == excess.max()], 0.5, method="lower"))
+        rough = speeds[excess.argmax()]
         # A wandering speed splits the peak, so small gaps do not end it.
-        runs = np.split(plausible, np.flatnonzero(np.diff(plausible) > _PEAK_GAP * hz) + 1)
-        peak = next(run for run in runs if run[-1] >= hz)
+        runs = np.split(plausible, np.flatnonzero(np.diff(plausible) > _PEAK_GAP * rough) + 1)
+        peak = next(run for run in runs if run[-1] >= rough)
+
+        # The lines that were left out may be the shaft's after all, and their gaps push the peak aside.
+        near = np.abs(speeds - rough) <= _PEAK_GAP * rough
+        polished = _combs(self._whole, self._teeth[:, near])[0][comb]
+        hz = float(np.median(speeds[near][polished == polished.max()]))
         span = plausible if chance <= _FIRM_LOCK_RATE else speeds
-        return Speed(hz, _ends(peak), _ends(span), confirmed=True)
+        return Speed(hz, _ends(peak, hz), _ends(span, hz), confirmed=True)
 
 
-def _ends(speeds: Floats) -> tuple[float, float]:
-    return float(speeds[0]), float(speeds[-1])
+def _combs(spectra: list[Singles], teeth: Integers) -> tuple[Floats, Integers]:
+    """Return the summed surprise of each comb at each speed, and how many terms each comb's sum has."""
+    sums, terms = [], []
+    for surprise in spectra:
+        usable = np.minimum(_COMB_LENGTHS, max(1, int(_LONGEST * len(surprise) / teeth[-1].max()) - 1))
+        values = surprise.take(teeth[: usable[-1]])
+        sums.append([values[:count].sum(axis=0) for count in usable])
+        terms.append(usable)
+    # The shaft may leave the envelope alone, so each comb is tried without and with it.
+    return np.concatenate(np.cumsum(sums, axis=0, dtype=np.float64)), np.cumsum(terms, axis=0).ravel()
 
 
-def _surprise(ratio: Singles, step: float) -> Singles:
+def _ends(speeds: Floats, hz: float) -> tuple[float, float]:
+    return min(float(speeds[0]), hz), max(float(speeds[-1]), hz)
+
+
+def _surprise(ratio: Singles) -> Singles:
     """Return minus the logarithm of the share of bins that are as high as each.
 
     Ranks, unlike heights, let no single strong line decide, and discount a spectrum that is full of lines.
     """
     surprise = np.empty_like(ratio)
     surprise[np.argsort(ratio)] = -np.log(np.arange(len(ratio), 0, -1, dtype=np.float32) / len(ratio))
-    # Mains hum is a comb too, and lies just above an induction motor's. It gets no more than the mean.
+    return surprise
+
+
+def _without_mains(surprise: Singles, step: float) -> Singles:
+    """Give mains hum no more than the mean. It is a comb too, and lies just above an induction motor's."""
+    surprise = surprise.copy()
     (high,) = np.nonzero(surprise > 1)
     surprise[high[on_mains(high.astype(float) * step, 1.5 * step)]] = 1
     return surprise
