@@ -14,7 +14,7 @@ from faultropy.cli import console
 from faultropy.errors import InputError
 
 # In the order of the help: demo, inspect, train, diagnose, monitor, features, evaluate, reproduce.
-COMMANDS: list[str] = ["train", "diagnose", "monitor", "evaluate", "reproduce"]
+COMMANDS: list[str] = ["demo", "inspect", "train", "diagnose", "monitor", "features", "evaluate", "reproduce"]
 
 INTERRUPTED = 130
 

@@ -1,1 +1,1 @@
-"""Figures and the HTML report."""
+"""Figures, and the offline page that shows the evidence for a result."""

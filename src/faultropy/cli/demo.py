@@ -1,0 +1,70 @@
+"""``faultropy demo``: the whole job on simulated bearings, with no download."""
+
+import shlex
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from faultropy.cli import console, options, reports
+from faultropy.report import tables
+
+if TYPE_CHECKING:
+    from faultropy.diagnosis.demo import Demo
+
+_TEXT_WIDTH = 80
+
+
+def command(
+    keep: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Leave the recordings here, to try the other commands on."),
+    ] = None,
+    report: options.Report = None,
+    json: options.Json = False,
+) -> None:
+    """Try it all on simulated bearings: train, diagnose and watch a trend."""
+    from faultropy.diagnosis.demo import SIMULATED, run_demo
+
+    reports.require(report)
+    (console.note if json else console.say)(SIMULATED)
+    demo = run_demo(keep)
+    if json:
+        parts = {"trained": demo.trained, "unlabelled": demo.unlabelled, "trends": demo.trends}
+        console.print_json({name: [one.to_dict() for one in part] for name, part in parts.items()})
+    else:
+        _show(demo)
+        _suggest(keep)
+    reports.write(report, demo)
+
+
+def _show(demo: "Demo") -> None:
+    from faultropy.diagnosis.demo import STEPS
+
+    # The envelope's grounds come in the second table.
+    trained = [tables.diagnosis_row(one, with_model=True) | {"reason": one.reason} for one in demo.trained]
+    unlabelled = [tables.diagnosis_row(one, with_model=False) for one in demo.unlabelled]
+    results = tables.diagnoses(trained), tables.diagnoses(unlabelled), tables.trends(demo.trends)
+    for number, ((title, story), table) in enumerate(zip(STEPS.items(), results, strict=True), 1):
+        console.say(f"\n{number}. {title}\n{textwrap.fill(story, _TEXT_WIDTH, break_on_hyphens=False)}\n")
+        reports.show(table)
+
+
+def _suggest(folder: Path | None) -> None:
+    from faultropy.diagnosis.demo import HEALTHY_DAYS
+
+    if folder is None:
+        console.say("\nFor the evidence as a page:         faultropy demo --report demo.html")
+        console.say("For files to try other commands on: faultropy demo --keep demo-data")
+        return
+    console.say(f"\nThe recordings are in {folder}. Try:\n  cd {shlex.quote(str(folder))}")
+    for arguments in (
+        "inspect new.csv",
+        "train train.csv -o model.npz",
+        "diagnose new.csv --model model.npz --report diagnosis.html",
+        f"monitor history.csv --baseline {HEALTHY_DAYS} --report trend.html",
+        "features train.csv -o features.csv",
+        "evaluate train.csv --hold-out rpm",
+    ):
+        console.say(f"  faultropy {arguments}")

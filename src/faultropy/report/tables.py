@@ -1,0 +1,158 @@
+"""Results as rows of text, worded once for the terminal and the page. Nothing heavy is imported here."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from faultropy.diagnosis.monitor_result import Reading, Trend
+    from faultropy.diagnosis.verdicts import Diagnosis
+    from faultropy.evaluation.reproduction import Comparison, Row
+    from faultropy.evaluation.results import Accuracy, Evaluation, Score
+
+VERSIONS = ("printed", "as published", "leak-free")
+
+
+class Table(NamedTuple):
+    """Rows under `headers`. None is an empty cell, and the columns named in `right` hold figures."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    title: str | None = None
+    right: Collection[str] = ()
+
+
+def diagnosis_row(result: "Diagnosis", *, with_model: bool) -> dict[str, Any]:
+    """Return one recording's cells, by heading."""
+    found = result.envelope
+    row: dict[str, Any] = {"file": result.file, "verdict": result.verdict}
+    if not with_model:
+        return row | {"confidence": found and found.confidence, "reason": result.reason}
+    call = found and (f"{found.fault} ({found.confidence})" if found.fault else found.verdict)
+    return row | {
+        "agree": result.model and f"{result.model.agreement:.0%}",
+        "envelope": f"{call} DISAGREES" if result.disagreement else call,
+        "reason": f"{result.reason}; envelope: {found.explain()}" if found and found.fault else result.reason,
+    }
+
+
+def diagnosis_notes(result: "Diagnosis") -> list[str]:
+    """Return a recording's cautions, and the conflict between its two answers if there is one."""
+    if not result.disagreement or result.envelope is None:
+        return list(result.notes)
+    conflict = f"the model says {result.verdict}, the envelope {result.envelope.verdict}"
+    return [*result.notes, f"the answers disagree: {conflict}"]
+
+
+def diagnoses(rows: Sequence[dict[str, Any]]) -> Table:
+    """Return the table of `diagnosis_row`'s rows, without its empty columns."""
+    headers = [name for name in rows[0] if any(row[name] for row in rows)]
+    return Table(headers, [[row[name] for name in headers] for row in rows], right=("agree",))
+
+
+def trends(points: Iterable["Trend"]) -> Table:
+    """Return a row for each measuring point."""
+    rows = [
+        (
+            trend.point,
+            trend.status,
+            _figure(trend.score, ".2f"),
+            _figure(trend.peak, ".2f"),
+            trend.cause,
+            trend.explain(),
+        )
+        for trend in points
+    ]
+    headers = ["point", "status", "score", "peak", "cause", "grounds"]
+    return Table(headers, rows, "Worst first. The alarm line is a score of 1.", ("score", "peak"))
+
+
+def readings(series: Iterable["Reading"], title: str | None = None) -> Table:
+    """Return a row for each recording of one measuring point."""
+    rows = [
+        (
+            one.when,
+            one.state,
+            _figure(one.score, ".2f"),
+            _figure(one.level_db, "+.1f"),
+            one.fault and f"{one.fault} ({one.confidence})",
+            one.note,
+        )
+        for one in series
+    ]
+    headers = ["recording", "state", "score", "level dB", "envelope", "note"]
+    return Table(headers, rows, title, ("score", "level dB"))
+
+
+def accuracies(result: "Evaluation") -> Table:
+    """Return a row for each method and noise level."""
+    rows = [
+        [
+            score_title(score),
+            spread(score.by_window),
+            spread(score.by_recording),
+            f"{score.macro_f_score:.1f}",
+            *(f"{time:.3f}" for time in (score.feature_seconds, score.fit_seconds, score.predict_seconds)),
+        ]
+        for score in result.scores
+    ]
+    headers = ["method", "by window", "by recording", "mean F", "features s", "fit s", "predict s"]
+    return Table(headers, rows, "Accuracy in per cent: mean (min-max, SD) over the splits", headers[1:])
+
+
+def confusion(classes: Sequence[str], score: "Score") -> Table:
+    """Return the confusion matrix, with each class's F-score."""
+    rows = [
+        [f"{place} {label}", *(count or "." for count in counts), number(score.f_scores.get(label))]
+        for place, (label, counts) in enumerate(zip(classes, score.confusion, strict=True), 1)
+    ]
+    headers = ["class", *(str(place) for place in range(1, len(classes) + 1)), "F-score"]
+    title = f"{score_title(score)}: test windows by true class (rows) and predicted class (columns)"
+    return Table(headers, rows, title, headers[1:])
+
+
+def comparison(table: "Comparison") -> tuple[Table, list[str]]:
+    """Return one of the papers' tables, and the notes that go under it."""
+    from faultropy.evaluation.cwru import CLASSES
+
+    if table.key != "f-scores":
+        lines = [[row.name, *_versions(row, 2)] for row in table.rows]
+        return Table(["", *VERSIONS], lines, table.title, VERSIONS), list(table.notes)
+    # Rows named "classifier: class" get a column a class, numbered as in the paper.
+    lines = []
+    for classifier, rows in groupby(table.rows, lambda row: row.name.partition(":")[0]):
+        versions = zip(VERSIONS, zip(*(_versions(row, 1) for row in rows), strict=True), strict=True)
+        lines += [[f"{classifier}, {version}", *cells] for version, cells in versions if set(cells) != {"-"}]
+    places = [str(place) for place in range(1, len(CLASSES) + 1)]
+    key = ", ".join(f"{place}={label}" for place, label in zip(places, CLASSES, strict=True))
+    return Table(["", *places], lines, table.title, places), [f"Classes: {key}", *table.notes]
+
+
+def score_title(score: "Score") -> str:
+    """Return the method, and the noise level if there is one."""
+    return score.method if score.snr is None else f"{score.method} at {score.snr:g} dB"
+
+
+def number(value: float | None, digits: int = 1) -> str:
+    """Return a figure, or a dash for none."""
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def spread(accuracy: "Accuracy") -> str:
+    """Return "mean (min-max, SD)", or the one figure of a single split."""
+    if accuracy.sd is None:
+        return f"{accuracy.mean:.1f}"
+    return f"{accuracy.mean:.1f} ({accuracy.min:5.1f}-{accuracy.max:5.1f}, {accuracy.sd:4.1f})"
+
+
+def _versions(row: "Row", digits: int) -> list[str]:
+    from faultropy.evaluation.results import Accuracy
+
+    return [
+        spread(figure) if isinstance(figure, Accuracy) else number(figure, digits)
+        for figure in (row.printed, row.as_published, row.leak_free)
+    ]
+
+
+def _figure(value: float | None, style: str) -> str | None:
+    return None if value is None else format(value, style)
