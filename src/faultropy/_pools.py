@@ -6,6 +6,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
 from multiprocessing import connection, get_context
@@ -120,7 +121,7 @@ def on_joblib(attempt: Attempter, items: Sequence[Any], workers: int, backend: A
     # With one job joblib would work here instead of on the backend.
     with Parallel(max(workers, 2), backend=backend, return_as="generator") as parallel:
         for start in range(0, len(items), step):
-            # Arguments are bound, or Dask's backend would store each on one worker and lose it with that worker.
+            # Dask's backend would store an unbound argument on one worker, and lose it with that worker.
             results = parallel(delayed(partial(attempt, item))() for item in items[start : start + step])
             try:
                 for result in results:  # noqa: UP028 (yield from would close it before the filter below)
@@ -133,7 +134,7 @@ def on_joblib(attempt: Attempter, items: Sequence[Any], workers: int, backend: A
 def on_dask(attempt: Attempter, items: Sequence[Any], address: str) -> Attempts:
     """Work on a Dask cluster, through joblib. Dask itself repeats the work of a worker that is lost."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'faultropy[dask]'") from None
     from joblib import parallel_config
@@ -145,4 +146,17 @@ def on_dask(attempt: Attempter, items: Sequence[Any], address: str) -> Attempts:
     with client:
         with parallel_config("dask", client=client) as config:
             backend = config["backend"]
-        yield from on_joblib(attempt, items, sum(client.nthreads().values()), backend)
+        backend.submit = partial(_submit_reporting_errors, backend.submit)
+        try:
+            yield from on_joblib(attempt, items, sum(client.nthreads().values()), backend)
+        except TimeoutError:
+            raise InputError(f"the Dask scheduler at {address} has no workers") from None
+        except (CancelledError, KilledWorker, ImportError, OSError) as error:
+            raise InputError(f"the Dask cluster at {address} could not finish the job: {error}") from None
+
+
+def _submit_reporting_errors(submit: Any, task: Any, callback: Any) -> Any:
+    """Joblib's Dask backend would wait for ever on a task that the cluster itself has given up."""
+    future = submit(task, callback)
+    future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+    return future

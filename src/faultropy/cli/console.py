@@ -59,7 +59,8 @@ def print_table(
     wrap = sys.stdout.isatty() and indent + widths[-1] > columns and headers[-1] not in right
     if title:
         say(title)
-    table.insert(1, ["-" * width for width in widths[:-1]] + ["-" * len(table[0][-1])])
+    last_rule = widths[-1] if headers[-1] in right else len(table[0][-1])
+    table.insert(1, ["-" * width for width in widths[:-1]] + ["-" * last_rule])
     for row in table:
         cells = [
             cell.rjust(width) if header in right else cell.ljust(width)
@@ -79,7 +80,7 @@ def print_table(
 
 
 def print_json(value: Any) -> None:
-    """Print strict JSON. Dataclasses, arrays, paths and times are converted; NaN and infinity become null."""
+    """Print strict JSON, also of dataclasses, arrays, paths and times. NaN and infinity become null."""
     _progress.clear()
     print(json.dumps(_jsonable(value), indent=2, allow_nan=False))
 

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -63,9 +64,7 @@ def find_problems(samples: ArrayLike, *, least_length: int = DEFAULT_WINDOW) -> 
 def find_problems_in_pieces(read: Reader, length: int, least_length: int) -> list[Problem]:
     """`find_problems` for a signal of which ``read(start, stop)`` gives a part."""
 
-    def pieces() -> Iterator[Floats]:
-        return (read(start, min(start + _PIECE, length)) for start in range(0, length, _PIECE))
-
+    pieces = partial(in_pieces, read, length)
     problems = []
     if length < max(least_length, 2):
         message = f"too short: {length:,} samples, where {max(least_length, 2):,} are needed"
@@ -104,6 +103,11 @@ def find_problems_in_pieces(read: Reader, length: int, least_length: int) -> lis
         message = f"clipped: {_percent(share)} of the samples sit at {where}"
         problems.append(Problem("clipped", message, share >= _FATAL_CLIPPED_SHARE))
     return problems
+
+
+def in_pieces(read: Reader, length: int) -> Iterator[Floats]:
+    """Yield a signal in parts that fit the cache."""
+    return (read(start, min(start + _PIECE, length)) for start in range(0, length, _PIECE))
 
 
 def require_usable(recording: "Recording", *, least_length: int = DEFAULT_WINDOW) -> list[Problem]:

@@ -108,7 +108,7 @@ def resample(samples: ArrayLike, rate: float, target_rate: float) -> Floats:
 
 
 def window_step(window: int, overlap: float) -> int:
-    """Return the samples from one window's start to the next, where `overlap` is the share they have in common."""
+    """Return the samples from one window's start to the next; `overlap` is the share they have in common."""
     if not 0 <= overlap < 1:
         raise InputError(
             f"overlap is a share of the window, from 0 to under 1 (such as 0.5), not {overlap!r}"
