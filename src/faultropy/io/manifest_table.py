@@ -54,7 +54,9 @@ def find_table(path: Path, *, head_only: bool = False) -> Table | None:
     if kind == "xlsx":
         from faultropy.io.formats.xlsx import sheets
 
-        tables = (_table(islice(rows, _HEAD_ROWS if head_only else None), True) for rows in sheets(path))
+        tables = (
+            _table(islice(rows, _HEAD_ROWS if head_only else None), True) for rows in sheets(path).values()
+        )
         return next(filter(None, tables), None)
     if kind != "text":
         return None

@@ -1,0 +1,153 @@
+"""CSV, TSV and other delimited text, with any extension or none."""
+
+import io
+import mmap
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice, zip_longest
+from json import detect_encoding
+from pathlib import Path
+
+import numpy as np
+
+from faultropy._types import Floats
+from faultropy.errors import InputError
+from faultropy.io.channels import Channel, Chooser
+from faultropy.io.limits import require_bytes, require_channels
+from faultropy.io.tables.cells import Kind
+from faultropy.io.tables.delimiters import SPACES, find_delimiter, split, split_heading
+from faultropy.io.tables.layout import Layout, Row, find_layout, is_blank
+from faultropy.io.tables.rows import Values
+from faultropy.io.tables.table import SNIFFED_ROWS, Table
+
+_LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
+_HEAD_BYTES = 1 << 20
+_FOOTER_BYTES = 8 << 10
+_MOST_SIDEWAYS_BYTES = 128 << 20
+_FEWEST_SIDEWAYS_SAMPLES = 200
+
+
+def load(path: Path, choose: Chooser) -> list[Channel]:
+    """Return the chosen signals."""
+    return load_text(as_utf8(path), choose)
+
+
+def as_utf8(path: Path) -> memoryview:
+    """Return a text file's contents without a byte-order mark, uncopied if they are in UTF-8."""
+    with path.open("rb") as file:
+        data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    encoding = detect_encoding(bytes(data[:4]))
+    if not encoding.startswith("utf-8"):
+        data = memoryview(str(data, encoding, "replace").encode())
+    if re.search(rb"[\0-\x08\x0e-\x19]", data[:512]):
+        raise InputError("it is not text, nor of a known binary format; export it as CSV, WAV or .mat")
+    return data[3:] if encoding == "utf-8-sig" else data
+
+
+def load_text(data: memoryview, choose: Chooser, delimiter: str | None = None) -> list[Channel]:
+    """Return the chosen signals of a table in UTF-8."""
+    raw = [match[0] for match in islice(_LINE.finditer(data[:_HEAD_BYTES]), SNIFFED_ROWS)]
+    lines = [line.decode(errors="replace") for line in raw]
+    delimiter = delimiter or find_delimiter(lines)
+    head = [split(line, delimiter) for line in lines]
+    widest = max(map(len, head), default=0)
+    if widest >= _FEWEST_SIDEWAYS_SAMPLES and widest > len(head) and len(head) <= 64:
+        return _load_sideways(data, choose, delimiter)
+    layout = _layout(head)
+    if delimiter == SPACES:
+        width = len(head[layout.start])
+        head[: layout.start] = [split_heading(line, width) for line in lines[: layout.start]]
+        layout = _layout(head)
+    elif delimiter == ",":  # Splitting has broken up any rate such as 25,6 kHz or 12,000 Hz.
+        layout.titles = [
+            [re.sub(r"(?<=\d)\t(?=\d+ ?k?hz)", ",", "\t".join(row), flags=re.I)] for row in layout.titles
+        ]
+    table = Table(head, layout, delimiter)
+    chosen = choose(table.channels)
+    table.fill(chosen, _Body(data, raw, head, table, delimiter).read)
+    return chosen
+
+
+def _layout(head: list[Row]) -> Layout:
+    layout = find_layout(head)
+    if layout is None:
+        raise InputError(f"it has no column of numbers in its first {SNIFFED_ROWS:,} lines")
+    return layout
+
+
+def _rows(data: memoryview, delimiter: str) -> Iterator[Row]:
+    return (split(match[0].decode(errors="replace"), delimiter) for match in _LINE.finditer(data))
+
+
+def _load_sideways(data: memoryview, choose: Chooser, delimiter: str) -> list[Channel]:
+    """Read a file that has a line for each channel."""
+    require_bytes(len(data), _MOST_SIDEWAYS_BYTES, "save each channel as a column, not as a line")
+    lines = [row for row in _rows(data, delimiter) if len(row) >= _FEWEST_SIDEWAYS_SAMPLES]
+    require_channels(len(lines))
+    head = [list(row) for row in islice(zip_longest(*lines, fillvalue=""), SNIFFED_ROWS)]
+    table = Table(head, _layout(head), delimiter)
+    chosen = choose(table.channels)
+    rows = map(list, islice(zip_longest(*lines, fillvalue=""), table.layout.start, None))
+    table.fill(chosen, partial(table.read_rows, rows))
+    return chosen
+
+
+class _Body:
+    """The rows of samples of a text file."""
+
+    def __init__(
+        self, data: memoryview, raw: list[bytes], head: list[Row], table: Table, delimiter: str
+    ) -> None:
+        self.data, self.raw, self.head, self.table, self.delimiter = data, raw, head, table, delimiter
+        self.start = table.layout.start
+
+    def read(self, places: list[int]) -> Values:
+        """Return the columns at `places`: in one call if the rows are plain, and otherwise row by row."""
+        # Some loggers append a summary to the first row.
+        widths = [len(row) for row in self.head[self.start : self.start + 3]]
+        odd_rows = int(len(widths) == 3 and widths[0] != widths[1] and widths[1] == widths[2])
+        columns = self._parse_plain(self.start + odd_rows, places)
+        if columns is None:
+            rows = _rows(self.data[self._offset(self.start) :], self.delimiter)
+            return self.table.read_rows(rows, places, padded=self.delimiter == SPACES)
+        if odd_rows:
+            first = self.table.read_rows([self.head[self.start]], places).columns
+            columns = {place: np.concatenate([first[place], columns[place]]) for place in places}
+        return Values(columns)
+
+    def _offset(self, row: int) -> int:
+        return sum(map(len, self.raw[:row]))
+
+    def _end(self) -> int:
+        """Return where the footer begins."""
+        end = len(self.data)
+        for line in reversed(bytes(self.data[-_FOOTER_BYTES:]).splitlines(keepends=True)[1:]):
+            if self.table.layout.holds_samples(split(line.decode(errors="replace"), self.delimiter)):
+                break
+            end -= len(line)
+        return end
+
+    def _parse_plain(self, row: int, places: list[int]) -> dict[int, Floats] | None:
+        clocks = {place: self.table.layout.kinds[place] is Kind.CLOCK for place in places}
+        decimals = {self.table.decimals[place] for place in places if not clocks[place]}
+        first, body = self.head[row], self.data[self._offset(row) : self._end()]
+        if len(decimals) > 1 or is_blank(first) or len(first) <= places[-1] or not body:
+            return None
+        if self.delimiter == SPACES:
+            return _parse_padded(body, places) if len(first) > 1 else None
+        from faultropy.io.tables import arrow
+
+        quoted = any(b'"' in line for line in self.raw[row:])
+        return arrow.parse(
+            body, first, clocks, delimiter=self.delimiter, decimal=decimals.pop(), quoted=quoted
+        )
+
+
+def _parse_padded(body: memoryview, places: list[int]) -> dict[int, Floats] | None:
+    """Parse columns between runs of spaces, which Arrow cannot do."""
+    try:
+        table = np.loadtxt(io.BytesIO(body), ndmin=2, comments=None)
+    except ValueError:
+        return None
+    return {place: table[:, place] for place in places}

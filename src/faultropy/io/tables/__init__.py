@@ -1,0 +1,1 @@
+"""Tables of samples as people save them, in text or in a workbook."""

@@ -1,0 +1,96 @@
+"""What a cell of text holds: a number, a time stamp, a missing value or words."""
+
+import math
+import re
+from collections.abc import Iterable
+from enum import Enum, auto
+
+MISSING = {"", "-", "--", "---", "?", "na", "n/a", "#n/a", "nan", "-nan", "nat", "null", "none", "missing"}
+MISSING |= {"err", "error", "over", "overload", "#value!", "#div/0!", "#num!", "#ref!", "\u2013", "\u2014"}
+
+_DATE = r"(?:\d{1,4}[-./]\w{1,3}[-./]\d{1,4}|\d\d? [a-z]{3,9} \d{4}|[a-z]{3,9} \d\d?,? \d{4})"
+_CLOCK = re.compile(
+    rf"(?:(?:{_DATE}|\d+ days?),?[ T_]+)?(\d\d?):(\d\d?)(?::(\d\d?))?(?:[.,:](\d+))?\s?([ap]m)?"
+    r" ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?",
+    re.IGNORECASE,
+)
+_DATE_ALONE = re.compile(_DATE, re.IGNORECASE)
+_GROUPED = {
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[{decimal}]\d*)?")
+    for mark, decimal in (",.", ".,")
+}
+_SPACED_THOUSANDS = re.compile("(?<=\\d)['\u2019\u00a0\u202f](?=\\d{3})")
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+class Kind(Enum):
+    """What a cell holds."""
+
+    BLANK = auto()
+    MISSING = auto()
+    NUMBER = auto()
+    CLOCK = auto()
+    DATE = auto()
+    TEXT = auto()
+
+
+def number(cell: str, decimal: str = ".") -> float:
+    """Return the number in a cell, or raise ValueError.
+
+    >>> number("-0,25", ","), number("1,234.5"), number("1.234", ",")
+    (-0.25, 1234.5, 1234.0)
+    """
+    thousands = "," if decimal == "." else "."
+    cell = cell.strip()
+    if not cell.isascii() or "'" in cell:
+        cell = _SPACED_THOUSANDS.sub("", cell).replace("\u2212", "-").removeprefix("'")
+    if thousands in cell and _GROUPED[thousands].fullmatch(cell):
+        cell = cell.replace(thousands, "")
+    if "_" in cell:  # Python would read a name such as 105_1 as a number.
+        raise ValueError(cell)
+    return float(cell.replace(",", "."))
+
+
+def clock(cell: str) -> float:
+    """Return the seconds of the day in a time stamp, or raise ValueError.
+
+    A rate needs only the time of day, so it does not matter whether the day or the month comes first.
+
+    >>> clock("01/02/2024 00:01:02,5"), clock("1:00:00 PM"), clock("09:39.5")
+    (62.5, 46800.0, 579.5)
+    """
+    match = _CLOCK.fullmatch(cell.strip())
+    if not match:
+        raise ValueError(cell)
+    hour, minute, second, fraction, half = match.groups()
+    if fraction and not second:  # A spreadsheet shows only minutes and seconds.
+        hour, minute, second = "0", hour, minute
+    hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
+    return 3600 * hours + 60 * int(minute) + int(second or 0) + float(f"0.{fraction or 0}")
+
+
+def kind_of(cell: str) -> Kind:
+    """Return what a cell holds."""
+    cell = cell.strip()
+    if cell.lower() in MISSING:
+        return Kind.MISSING if cell else Kind.BLANK
+    if ":" in cell:
+        return Kind.CLOCK if _CLOCK.fullmatch(cell) else Kind.TEXT
+    try:
+        value = number(cell, "," if cell.rfind(",") > cell.rfind(".") >= 0 else ".")
+    except ValueError:
+        return Kind.DATE if _DATE_ALONE.fullmatch(cell) else Kind.TEXT
+    return Kind.MISSING if math.isnan(value) else Kind.NUMBER
+
+
+def decimal_mark(cells: Iterable[str]) -> tuple[str | None, str | None]:
+    """Return the decimal mark that a column's cells prove, or else a cell that can be read either way."""
+    doubtful = None
+    for cell in cells:
+        cell = cell.strip()
+        if _EITHER_WAY.fullmatch(cell):
+            doubtful = doubtful or cell
+        elif (marks := re.findall("[.,]", cell)) and kind_of(cell) is Kind.NUMBER:
+            repeated = marks.count(marks[-1]) > 1
+            return ",."[marks[-1] == ","] if repeated else marks[-1], None
+    return None, doubtful

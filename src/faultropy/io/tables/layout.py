@@ -1,0 +1,213 @@
+"""Work out from a table's first rows where its samples begin and what its columns are."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias, TypeVar
+
+from faultropy.errors import InputError
+from faultropy.io.limits import require_channels
+from faultropy.io.quantities import SECONDS, Stated
+from faultropy.io.tables.cells import Kind, kind_of, number
+
+Row: TypeAlias = list[str]
+_Item = TypeVar("_Item")
+
+COMMENT_MARKS = ("#", "%", "//")
+_VALUES = (Kind.NUMBER, Kind.CLOCK)
+_SUMMARIES = {"total", "sum", "mean", "average", "min", "max", "rms", "count"}
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|-|units?|[mk]?(?:g|gs|v|n|a|pa|hz)|volts?|amperes?|newtons?|counts?|lsb|rpm|nm|db|%|eu"
+    r"|(?:.?m|in)(?:/s(?:ec)?.{0,3})?|ips|mils?|(?:.|deg ?)[cf]|deg|rad|h+:mm:ss.*"
+)
+_NAME_AND_VALUE = re.compile(
+    r"([^\d:=;,\t]+)[\s:=;,]+(\d+(?:[.,]\d+)*(?:e[-+]?\d+)?) *\t?(1/min|[^\W\d][\w/]*)?", re.I
+)
+
+
+@dataclass
+class Layout:
+    """The shape of a table."""
+
+    kinds: dict[int, Kind]  # of the columns that hold numbers or time stamps
+    start: int = 0  # the first row of samples
+    header: Row = field(default_factory=list)
+    units: Row = field(default_factory=list)
+    titles: list[Row] = field(default_factory=list)
+
+    def holds_samples(self, row: Row) -> bool:
+        """Tell a row of samples, by its first value, from a title, a heading or a footer."""
+        if not row or row[0].strip().rstrip(":").lower() in _SUMMARIES:
+            return False
+        for place, kind in self.kinds.items():
+            found = kind_of(cell(row, place))
+            if found is not Kind.BLANK:
+                return found is kind or (found is Kind.MISSING and not self._has_words(row))
+        return False
+
+    def is_heading(self, row: Row) -> bool:
+        """Tell whether a row has words over the columns of values."""
+        kinds = [kind_of(cell(row, place)) for place in self.kinds]
+        # The first column, an index, often has no heading; nor need the columns of a split clock.
+        spans = kinds[-1] is not Kind.BLANK or len(row) > max(self.kinds) and kinds.count(Kind.TEXT) > 1
+        return Kind.TEXT in kinds and spans and not self.holds_samples(row)
+
+    def _has_words(self, row: Row) -> bool:
+        return any(kind_of(cell(row, place)) is Kind.TEXT for place in self.kinds)
+
+
+def cell(row: Row, place: int) -> str:
+    """Return a cell's text, which is empty past the end of the row."""
+    return row[place].strip() if place < len(row) else ""
+
+
+def is_blank(row: Row) -> bool:
+    """Tell whether a row has nothing in it."""
+    return not "".join(row).strip()
+
+
+def typical(items: Sequence[_Item], count: int = 32) -> Sequence[_Item]:
+    """Return a few of the rows or lines, from the later half where there are many, clear of the titles."""
+    later = items[len(items) // 2 :] if len(items) > 2 * count else items
+    return later[:: max(1, len(later) // count)]
+
+
+def find_layout(rows: Sequence[Row]) -> Layout | None:
+    """Return the layout, or None if the rows hold no columns of values."""
+    filled = [(place, row) for place, row in enumerate(rows) if not is_blank(row)]
+    require_channels(max((len(row) for _, row in filled), default=0))
+    layout = Layout(_value_columns(typical([row for _, row in filled])))
+    if not layout.kinds:
+        return None
+    first = next(
+        (at for at in range(len(filled)) if _begins(layout, [row for _, row in filled[at : at + 3]])), None
+    )
+    if first is None:
+        return None
+    above = [row for _, row in filled[:first]]
+    if _numbers_the_columns([row for _, row in filled[first : first + 4]]):
+        first += 1
+        layout.header = filled[first - 1][1]
+    else:
+        _take_headings(layout, above)
+    layout.start, layout.titles = filled[first][0], above
+    return layout
+
+
+def stated_in(titles: Sequence[Row], decimal: str) -> Stated:
+    """Return the rate and speed that title rows give, as in "Sampling rate: 25.6 kHz"."""
+    stated = Stated()
+    for line, row in enumerate(titles, 1):
+        text = re.sub(r"(?<=\d) (?=\d{3}\b)", "", "\t".join(filter(None, map(str.strip, row)))[:1000])
+        # A unit may be the first word of the next name, so each search resumes before it.
+        position = 0
+        while match := _NAME_AND_VALUE.search(text, position):
+            name, position = match[1].strip(" #%\"'"), match.end(2)
+            unit = match[3] or ""
+            if re.match(r"[\w ]*[:=]", text[match.end() :]):
+                unit = ""
+            if kind_of(match[2]) is Kind.NUMBER:
+                value = (
+                    number(match[2].replace(",", "."), ".")
+                    if unit[:1] == "k"
+                    else _title_number(match[2], decimal)
+                )
+                stated.add(
+                    f"'{name}' in title row {line}".replace(".", "").replace("/", " "), name, value, unit
+                )
+    return stated
+
+
+def _title_number(text: str, decimal: str) -> float:
+    both = "," in text and "." in text
+    return (
+        number(text, max(",.", key=text.rfind) if both else decimal)
+        if both or text.count(decimal) < 2
+        else 0.0
+    )
+
+
+def _value_columns(rows: Sequence[Row]) -> dict[int, Kind]:
+    """Return the columns of the commonest kind of row, and any that it merely leaves empty."""
+    shapes = Counter(tuple(map(kind_of, row)) for row in rows)
+    scores = {shape: count * sum(kind in _VALUES for kind in shape) for shape, count in shapes.items()}
+    if not any(scores.values()):
+        return {}
+    best = max(reversed(scores), key=scores.__getitem__)
+    kinds = {}
+    for place, kind in enumerate(best):
+        if kind in _VALUES:
+            kinds[place] = kind
+        elif kind is Kind.MISSING or (
+            kind is Kind.BLANK
+            and sum(count for shape, count in shapes.items() if shape[place : place + 1] == (Kind.NUMBER,))
+            > len(rows) / 8
+        ):
+            kinds[place] = Kind.NUMBER
+    return kinds
+
+
+def _begins(layout: Layout, rows: Sequence[Row]) -> bool:
+    """Tell whether the first of a few rows is a sample, and not a number among the titles."""
+    if not layout.holds_samples(rows[0]):
+        return False
+    lone = len(layout.kinds) > 1 and sum(bool(text.strip()) for text in rows[0]) == 1
+    if lone and (len(rows[0]) == 1 or kind_of("".join(rows[0])) is Kind.MISSING):
+        return False
+    later = [row for row in rows[1:] if not row[0].startswith(COMMENT_MARKS)]
+    whole = all(kind_of(cell(rows[0], place)) is kind for place, kind in layout.kinds.items())
+    labelled = any(kind_of(text) is Kind.TEXT for text in rows[0])
+    return (whole and not labelled) or not any(map(layout.is_heading, later))
+
+
+def _numbers_the_columns(rows: Sequence[Row]) -> bool:
+    """Tell whether the first row is the header 0, 1, 2 of a table whose columns had no names."""
+    if len(rows) < 3:
+        return False
+    first = [text.strip() for text in rows[0]]
+    indexed = not first[0] and cell(rows[1], 0) == "0"
+    names = first[indexed:]
+    if names != [str(place) for place in range(len(names))]:
+        return False
+    if indexed:
+        return True
+    if len(names) < 2 or all(re.fullmatch(r"[-+]?\d+", text.strip()) for text in rows[1]):
+        return False
+    # Under two columns, 0,1 may be a first sample at time 0.
+    times = [
+        number(cell(row, 0))
+        for row in rows[1:3]
+        if kind_of(cell(row, 0)) is Kind.NUMBER and "," not in row[0]
+    ]
+    return len(names) > 2 or (len(times) == 2 and not 0 < 1.9 * times[0] < times[1] < 2.1 * times[0])
+
+
+def _take_headings(layout: Layout, above: list[Row]) -> None:
+    """Move the names and the units out of the rows above the samples."""
+    near = range(len(above) - 1, max(-1, len(above) - 5), -1)
+    places = [place for place in near if layout.is_heading(above[place]) and not _is_setting(above[place])]
+    if not places:
+        _refuse_split_numbers(layout, above[-1] if above else [])
+        return
+    if len(places) > 1 and _is_units(above[places[0]]):
+        layout.units = above.pop(places.pop(0))
+    header = above.pop(places[0])
+    layout.header = [header[0].lstrip("#%/ "), *header[1:]]
+
+
+def _is_setting(row: Row) -> bool:
+    return bool(re.search(r"[:=]\s*\d|^[^\d(\[]+\s\d[\d.,]* ?k?hz\s*$", " ".join(row)[:200], re.IGNORECASE))
+
+
+def _is_units(row: Row) -> bool:
+    texts = [text.strip().lower() for text in row if text.strip()]
+    return 2 * sum(text in SECONDS or bool(_UNIT.fullmatch(text)) for text in texts) >= len(texts)
+
+
+def _refuse_split_numbers(layout: Layout, row: Row) -> None:
+    if len(row) > 1 and len(layout.kinds) == 2 * len(row) and all(kind_of(text) is Kind.TEXT for text in row):
+        raise InputError(
+            f"it has {len(row)} headings over {len(layout.kinds)} columns; "
+            "if the commas are decimal marks too, save it with semicolons between the columns"
+        )

@@ -1,0 +1,98 @@
+"""The channels of a table, judged on its first rows and read once they are chosen."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from faultropy.errors import InputError
+from faultropy.io.channels import Channel
+from faultropy.io.roles import CLOCK, HEAD_ROWS, assign_roles
+from faultropy.io.tables.cells import Kind, clock, decimal_mark, number
+from faultropy.io.tables.layout import Layout, Row, cell, stated_in
+from faultropy.io.tables.rows import Values, read_rows
+
+SNIFFED_ROWS = 1000  # The samples must begin within the first half of these.
+
+
+class Table:
+    """A table whose first rows are known.
+
+    Parameters
+    ----------
+    head : sequence of rows
+        The first rows, with the titles.
+    layout : Layout
+        Their layout.
+    delimiter : str
+        What separates the cells, which hints at the decimal mark.
+    """
+
+    def __init__(self, head: Sequence[Row], layout: Layout, delimiter: str = "") -> None:
+        self.layout = layout
+        body = head[layout.start : layout.start + HEAD_ROWS]
+        self.decimals: dict[int, str] = {}
+        self._doubts: dict[int, str] = {}
+        self._choose_decimals(body, delimiter)
+        values = self.read_rows(body, list(layout.kinds)).columns
+        self._places: dict[Channel, int] = {}
+        for place in range(max(len(layout.header), max(layout.kinds) + 1)):
+            unit = (
+                CLOCK if layout.kinds.get(place) is Kind.CLOCK else cell(layout.units, place).strip("()[] ")
+            )
+            name = cell(layout.header, place) or str(place)
+            channel = Channel(name, place, values.get(place, np.empty(0)), unit=unit)
+            if place not in values:
+                channel.bar("a column without numbers")
+            self._places[channel] = place
+        self.channels = list(self._places)
+        self._roles = assign_roles(self.channels)
+
+    def read_rows(self, rows: Iterable[Row], places: list[int], *, padded: bool = False) -> Values:
+        """Return the columns at `places` of rows that begin with the first sample."""
+        parsers: dict[int, Callable[[str], float]] = {
+            place: clock
+            if self.layout.kinds[place] is Kind.CLOCK
+            else partial(number, decimal=self.decimals[place])
+            for place in places
+        }
+        return read_rows(rows, self.layout, parsers, padded=padded)
+
+    def fill(self, chosen: Sequence[Channel], read: Callable[[list[int]], Values]) -> None:
+        """Give the chosen channels their samples, rate and speed. `read` gets the columns that this needs."""
+        needed = {channel: self._places[channel] for channel in (*chosen, *self._roles.columns)}
+        for channel, place in needed.items():
+            if place in self._doubts:
+                raise InputError(
+                    f"{self._doubts[place]!r} in column {channel.name} may have decimals or thousands; "
+                    "save the file with decimal points and no thousands separator"
+                )
+        values = read(sorted(needed.values()))
+        for channel, place in needed.items():
+            channel.samples = values.columns[place]
+        for channel in chosen:
+            channel.notes += values.notes(
+                needed[channel], timed=bool(self._roles.time or self._roles.counter)
+            )
+        self._roles.describe(chosen, stated_in(self.layout.titles, self.decimals[needed[chosen[0]]]))
+
+    def _choose_decimals(self, body: Sequence[Row], delimiter: str) -> None:
+        columns = {place: [cell(row, place) for row in body] for place in self.layout.kinds}
+        evidence = {place: decimal_mark(cells) for place, cells in columns.items()}
+        proven = {mark for mark, _ in evidence.values() if mark}
+        common = "," if proven == {","} else "."
+        for place, (mark, doubtful) in evidence.items():
+            self.decimals[place] = mark or common
+            if doubtful:
+                written = doubtful[-4]
+                self.decimals[place] = written
+                if _is_doubtful(columns[place], written, proven, delimiter):
+                    self._doubts[place] = doubtful
+
+
+def _is_doubtful(cells: Sequence[str], mark: str, proven: set[str], delimiter: str) -> bool:
+    """Tell whether a column whose every mark has three digits after it may be writing thousands."""
+    if any(re.fullmatch(r"[-+]?\d{3}", text) for text in cells):
+        return True
+    return mark not in proven if proven else mark == "," and delimiter != ";"
