@@ -172,18 +172,21 @@ def test_one_label_is_too_few():
         fp.Model.train(dataset(["normal"]), rate=RATE)
 
 
-def test_an_update_adds_a_class_and_keeps_the_old_ones(own_model, tmp_path):
-    def ball(seed):
-        return signal("ball", seed, resonance=1500)
+@pytest.mark.parametrize("method", ["default", "mpe-lda-hmdsof"])
+def test_an_update_adds_a_class_and_keeps_the_old_ones(method, tmp_path):
+    def record(label, seed):
+        return signal(label, seed, seconds=6, resonance={"ball": 600, "inner": 1500}.get(label, 3200))
 
-    assert own_model.diagnose(ball(31), rate=RATE).verdict == "unknown"
-    own_model.update({"ball": ball(30), "outer": signal("outer", 32)}, rate=RATE).save(tmp_path / "m")
+    model = fp.Model.train(
+        {label: record(label, seed) for seed, label in enumerate(LABELS)}, rate=RATE, method=method
+    )
+    assert model.diagnose(record("ball", 31), rate=RATE).verdict == "unknown"
+    model.update({"ball": record("ball", 30), "outer": record("outer", 32)}, rate=RATE).save(tmp_path / "m")
     updated = fp.Model.load(tmp_path / "m")
     assert [(one.label, one.recordings) for one in updated.classes][2:] == [("outer", 2), ("ball", 1)]
     assert updated.prototypes["normal"].shape[1] == 3
-    tests = {label: signal(label, 33) for label in LABELS} | {"ball": ball(31)}
-    for label, x in tests.items():
-        result = updated.diagnose(x, rate=RATE)
+    for label in updated.labels:
+        result = updated.diagnose(record(label, 31), rate=RATE)
         assert (result.verdict, result.agreement) == (label, 1)
     assert updated.diagnose(np.random.default_rng(0).normal(size=24_000), rate=RATE).verdict == "unknown"
 

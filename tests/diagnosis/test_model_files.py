@@ -44,7 +44,7 @@ print(*{"sklearn", "scipy.signal", "scipy.stats", "matplotlib", "joblib"} & set(
         ("engine.prototypes", lambda array: array * np.nan),
         ("engine.sizes", lambda array: array + 1),
         ("engine.classes", lambda array: array + 1),
-        ("space.axes", lambda array: array[:, :1]),
+        ("reducer.axes", lambda array: array[:, :1]),
         ("space.whitening", lambda array: array * 1e300),
         ("novelty.numbers", lambda array: array + 1),
         ("novelty.reach", lambda array: -array),

@@ -29,7 +29,12 @@ def _each_recording_measured_once():
     measure, known = Extractor.measure, {}
 
     def remembering(extractor, recording, most_windows=None):
-        key = fingerprint(recording.samples), recording.rate, extractor.rate or recording.rate
+        key = (
+            fingerprint(recording.samples),
+            recording.rate,
+            extractor.rate or recording.rate,
+            extractor.features,
+        )
         if key not in known:
             known[key] = measure(extractor, recording)
         assert known[key].windows <= (most_windows or np.inf)
@@ -66,6 +71,16 @@ def test_known_classes_are_named_at_a_held_out_load_or_speed(rigs, rig):
     assert held_out_in_turn(rigs[rig], CONDITION[rig])["right"] >= 0.95 * len(rigs[rig])
 
 
+@pytest.mark.parametrize("rig", CONDITION)
+def test_one_load_or_speed_gives_no_wrong_label_at_the_others(rigs, rig):
+    splits = (
+        split(rigs[rig], CONDITION[rig], value) for value in {e.columns[CONDITION[rig]] for e in rigs[rig]}
+    )
+    counts = sum((outcomes(fp.Model.train(one), others) for others, one in splits), Counter())
+    assert counts["wrong"] == 0
+    assert counts["right"] >= 3 * counts["unknown"]
+
+
 def test_load_0_alone_names_the_faults_of_load_1(rigs, data):
     model = fp.Model.train(data / "cwru/drive_end_load0.csv")
     faults = [entry for entry in split(rigs["cwru"], "load", "1")[1] if entry.label != "normal"]
@@ -75,8 +90,9 @@ def test_load_0_alone_names_the_faults_of_load_1(rigs, data):
     assert model.diagnose(data / "cwru/109.mat", rate=48_000).verdict in ("inner-007", "unknown")
 
 
-def test_junk_and_other_rigs_get_no_label(rigs, data):
-    model = fp.Model.train(rigs["cwru"])
+@pytest.mark.parametrize("method", ["default", "mpe-lda-hmdsof", "hfe-ls-isvmbt"])
+def test_junk_and_other_rigs_get_no_label(rigs, data, method):
+    model = fp.Model.train(rigs["cwru"], method=method)
     noise, time = np.random.default_rng(0).normal(size=60_000), np.arange(60_000) / 12_000
     hum = np.sin(2 * np.pi * 50 * time)
     clipped = rigs["cwru"][1].read().samples.clip(-0.3, 0.3)

@@ -1,5 +1,6 @@
 """``faultropy diagnose``: a verdict for each recording."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -37,20 +38,24 @@ def command(
     results = diagnose_all(
         files, trained, rate=rate, channel=channel, rpm=rpm, bearing=bearing, runner=runner
     )
-    # Only what is printed is kept, so that a large batch does not hold every figure's data.
-    rows, notes, failures = [], [], []
-    searched = False
-    for result in results:
-        rows.append(result.to_dict() if json else _row(result, with_model=trained is not None))
-        notes += [console.about(result.file, note) for note in (*result.notes, *_conflict(result))]
-        searched |= bool(result.entry and result.entry.bearing)
-        if result.verdict == UNUSABLE:
-            failures.append((result.file, result.reason))
+    notes: list[str] = []
+    failures: list[tuple[str, str]] = []
+    bearings = {bearing}
+
+    def noted() -> Iterator["Diagnosis"]:
+        """Keep only what is printed, so that a large batch does not hold every figure's data."""
+        for result in results:
+            notes.extend(console.about(result.file, note) for note in (*result.notes, *_conflict(result)))
+            bearings.add(result.entry and result.entry.bearing)
+            if result.verdict == UNUSABLE:
+                failures.append((result.file, result.reason))
+            yield result
+
     if json:
-        console.print_json(rows)
+        console.print_json(result.to_dict() for result in noted())
     else:
-        _print_table(rows)
-    if trained is not None and rpm is not None and bearing is None and not searched:
+        _print_table([_row(result, with_model=trained is not None) for result in noted()])
+    if rpm is not None and not any(bearings):
         notes.append("--rpm had no effect: the envelope spectrum also needs --bearing")
     for note in notes:
         console.note(f"Note: {note}")

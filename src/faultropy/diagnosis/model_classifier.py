@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 MOST_PROTOTYPES = 2000  # a class, however often it is updated
 _ENGINES: dict[str, type[Prototypes] | type[SVMChain]] = {"prototypes": Prototypes, "svm-tree": SVMChain}
-_SHRINKAGE = 0.1  # of the space for `unknown`, where the method has no discriminant of its own
 
 
 class Ballot(NamedTuple):
@@ -36,35 +35,36 @@ class Ballot(NamedTuple):
 class Classifier:
     """Tells the classes, numbered from 0, from windows' features. It never changes, so threads can share it.
 
-    The `engine` sees the `selected` features if there are any, and otherwise their projection in `space`.
+    The `reducer`, a discriminant or a choice of columns, feeds the `engine`. `novelty` is judged in `space`,
+    which for the default method is the reducer itself.
     """
 
     space: Discriminant
-    selected: Integers | None
+    reducer: Discriminant | Integers
     engine: Prototypes | SVMChain
     n_means: int
     novelty: Novelty
 
     @classmethod
-    def fit(cls, pipeline: "Pipeline", samples: Sequence[Sample]) -> Self:
+    def fit(cls, steps: "Pipeline", samples: Sequence[Sample]) -> Self:
         """Fit the steps of a named pipeline that follow its features."""
-        from sklearn.base import clone
-
-        reducer, classifier = pipeline[1:].fit(*_stacked(samples)).named_steps.values()
-        selects = not hasattr(reducer, "discriminant_")
+        from faultropy.learn.pipelines import pipeline
 
         def refit(kept: Sequence[Sample]) -> Discriminant:
-            if selects:
-                return Discriminant.fit(*_stacked(kept), shrinkage=_SHRINKAGE)
-            space: Discriminant = clone(reducer).fit(*_stacked(kept)).discriminant_
-            return space
+            return _widened(pipeline("default")["reduce"].fit(*_stacked(kept)).discriminant_, 0)
 
-        space = refit(samples) if selects else reducer.discriminant_
-        # Laid out as a file gives it back, so that a loaded model rounds the same way.
-        space = replace(space, whitening=np.ascontiguousarray(space.whitening))
+        features, numbers = _stacked(samples)
+        own = len(steps["features"].spec().names())
+        reduce, classifier = steps[1:].fit(features[:, :own], numbers).named_steps.values()
+        guards = features.shape[1] - own
+        if hasattr(reduce, "discriminant_"):
+            reducer = _widened(reduce.discriminant_, guards)
+        else:
+            reducer = reduce.get_support(indices=True)
+        space = refit(samples) if guards else reducer
         return cls(
             space,
-            reducer.get_support(indices=True) if selects else None,
+            reducer,
             classifier.chain_ if hasattr(classifier, "chain_") else classifier.engine_,
             getattr(classifier, "n_means", 1),
             Novelty.fit(samples, space, refit),
@@ -75,23 +75,31 @@ class Classifier:
 
         The old axes cannot tell a new class apart, so it gets an axis of its own.
         """
+        reducer, space = self.reducer, self.space
+        assert isinstance(reducer, Discriminant)  # only an SVM tree has another kind
         features, numbers = _stacked(samples)
         new_means = [features[numbers == n].mean(axis=0) for n in np.setdiff1d(numbers, self.engine.classes)]
-        space = self.space.extended(np.array(new_means)) if new_means else self.space
+        if new_means:
+            space = space.extended(np.array(new_means))
+            reducer = space if reducer is self.space else reducer.extended(np.array(new_means))
         arrays = self.engine.to_arrays()
-        added = space.axes.shape[1] - self.engine.width
+        added = reducer.axes.shape[1] - self.engine.width
         # On a new axis, each old class has a mean of 0 and a variance of 1.
         for name in ("prototypes", "mean"):
             arrays[name] = np.pad(arrays[name], [(0, 0), (0, added)])
         rows = np.bincount(np.repeat(self.engine.classes, arrays["sizes"]), arrays["supports"])
         arrays["scatter"] = arrays["scatter"] + added * rows.reshape(-1, 1, 1)
         arrays["max_prototypes"] = np.array(MOST_PROTOTYPES)
-        engine = Prototypes.from_arrays(arrays).update(space.project(features), numbers)
-        return replace(self, space=space, engine=engine, novelty=self.novelty.updated(samples, space))
+        engine = Prototypes.from_arrays(arrays).update(reducer.project(features), numbers)
+        return type(self)(space, reducer, engine, self.n_means, self.novelty.updated(samples, space))
 
     def reduce(self, features: Floats) -> Floats:
         """Return the rows that the engine sees."""
-        return self.space.project(features) if self.selected is None else features[:, self.selected]
+        return (
+            self.reducer.project(features)
+            if isinstance(self.reducer, Discriminant)
+            else features[:, self.reducer]
+        )
 
     def vote(self, features: Floats) -> Ballot:
         """Classify each window of a recording."""
@@ -113,10 +121,13 @@ class Classifier:
         """Return the settings and the named arrays for a file."""
         parts: dict[str, Mapping[str, Any]] = {
             "space": self.space.to_arrays(),
-            "selector": {} if self.selected is None else {"columns": self.selected},
             "engine": self.engine.to_arrays(),
             "novelty": self.novelty.to_arrays(),
         }
+        if not isinstance(self.reducer, Discriminant):
+            parts["reducer"] = {"columns": self.reducer}
+        elif self.reducer is not self.space:
+            parts["reducer"] = self.reducer.to_arrays()
         engine = next(name for name, kind in _ENGINES.items() if isinstance(self.engine, kind))
         arrays = {f"{part}.{name}": array for part, named in parts.items() for name, array in named.items()}
         return {"engine": engine, "n_means": self.n_means}, arrays
@@ -126,15 +137,24 @@ class Classifier:
         """Rebuild what `to_stored` gave, and check that it fits that many `classes` and features."""
         space = Discriminant.from_arrays(_part(arrays, "space"))
         engine = _ENGINES[one_of("engine", settings["engine"], _ENGINES)].from_arrays(_part(arrays, "engine"))
-        selected = None
+        reducer: Discriminant | Integers
         if isinstance(engine, SVMChain):
-            selected = saved(arrays, "selector.columns", "i", (engine.width,), 0)
-        fits = engine.width == space.axes.shape[1] if selected is None else selected.max() < width
+            reducer = saved(arrays, "reducer.columns", "i", (engine.width,), 0)
+            fits = bool(reducer.max() < width)
+        else:
+            reducer = Discriminant.from_arrays(own) if (own := _part(arrays, "reducer")) else space
+            fits = (len(reducer.centre), reducer.axes.shape[1]) == (width, engine.width)
         numbered = engine.classes.dtype.kind == "i" and np.array_equal(engine.classes, np.arange(classes))
         if not fits or not numbered or len(space.centre) != width:
             raise damaged("the features, the reducer and the classifier do not fit together")
         novelty = Novelty.from_arrays(_part(arrays, "novelty"), classes, width)
-        return cls(space, selected, engine, whole("n_means", settings["n_means"]), novelty)
+        return cls(space, reducer, engine, whole("n_means", settings["n_means"]), novelty)
+
+
+def _widened(discriminant: Discriminant, ignored: int) -> Discriminant:
+    """Let the map take further columns, and lay it out as a file does, so that it rounds as a loaded one."""
+    whitening = np.ascontiguousarray(np.pad(discriminant.whitening, [(0, ignored), (0, 0)]))
+    return replace(discriminant, centre=np.pad(discriminant.centre, (0, ignored)), whitening=whitening)
 
 
 def _stacked(samples: Sequence[Sample]) -> tuple[Floats, Integers]:

@@ -169,7 +169,7 @@ def _ask_model(state: "State", recording: Recording) -> ModelDiagnosis:
     tally = f"{votes[winner]:,} of {len(features):,} windows"
     verdict = UNKNOWN
     if far > 1:
-        reason = f"far from all that was trained: {far:.2f} times the limit of the nearest, {label}"
+        reason = f"far from all that was trained: {far:,.2f} times the limit of the nearest, {label}"
     elif between > 1:
         reason = f"like no trained class: it lies between {label} and {labels[likeness.rival]}"
     elif votes[winner] < _LEAST_AGREEMENT * len(features):

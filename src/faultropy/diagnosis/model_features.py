@@ -30,22 +30,35 @@ class Measured(NamedTuple):
 class Extractor:
     """A model's rate, window and features. With no `rate`, each recording keeps its own.
 
+    The `guard` features follow the method's own in each row, and serve only to tell what is unknown.
     The `profile` is entropy by scale. It plays no part in a verdict: it is for an analyst to look at.
     """
 
     rate: float | None
     window: int
     features: FeatureSpec
+    guard: FeatureSpec | None
     profile: FeatureSpec
 
     @classmethod
     def new(cls, rate: float | None, window: int, features: FeatureSpec) -> Self:
-        """Check the settings, and choose a profile that suits the window."""
+        """Check the settings, and choose a guard and a profile that suit them."""
         window = whole("window", window, LEAST_WINDOW, MOST_WINDOW)
         features.names(window)
+        # Entropy alone can be the same for white noise, or for another machine, as for a trained class.
+        guard = (
+            None if features.kind == "signature" else FeatureSpec("spectrum", {"bands": min(window // 8, 64)})
+        )
         options = {"estimator": "permutation", "scheme": "coarse", "m": 4, "delay": 1, "normalize": True}
         profile = FeatureSpec("multiscale", {**options, "scales": min(window // LEAST_WINDOW, 20)})
-        return cls(None if rate is None else positive("the model's rate", rate), window, features, profile)
+        return cls(
+            None if rate is None else positive("the model's rate", rate), window, features, guard, profile
+        )
+
+    @property
+    def specs(self) -> list[FeatureSpec]:
+        """The parts of a row of features."""
+        return [self.features, self.guard] if self.guard else [self.features]
 
     def measure(self, recording: Recording, most_windows: int | None = None) -> Measured:
         """Describe the windows of a recording that `checked` passed, or that many spread over its length."""
@@ -61,7 +74,8 @@ class Extractor:
         if not len(live):
             raise InputError("flat: no window holds any vibration")
         chosen = spread(live, most_windows or len(live))
-        features = self.features.compute(windows if len(chosen) == len(windows) else windows[chosen])
+        used = windows if len(chosen) == len(windows) else windows[chosen]
+        features = np.hstack([spec.compute(used) for spec in self.specs])
         features = features[np.isfinite(features).all(axis=1)]
         if not len(features):
             raise InputError("the features of its windows are undefined; it is not a vibration signal")
@@ -70,8 +84,10 @@ class Extractor:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the settings as JSON's types."""
-        specs = {"features": self.features.to_dict(), "profile": self.profile.to_dict()}
-        return {"rate": self.rate, "window": self.window, **specs}
+        specs = {"features": self.features, "guard": self.guard, "profile": self.profile}
+        return {"rate": self.rate, "window": self.window} | {
+            name: spec and spec.to_dict() for name, spec in specs.items()
+        }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -80,6 +96,7 @@ class Extractor:
             positive("rate", stored["rate"]),
             whole("window", stored["window"], LEAST_WINDOW, MOST_WINDOW),
             FeatureSpec.from_dict(stored["features"]),
+            None if stored["guard"] is None else FeatureSpec.from_dict(stored["guard"]),
             FeatureSpec.from_dict(stored["profile"]),
         )
 

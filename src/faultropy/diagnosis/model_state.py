@@ -126,10 +126,10 @@ class State:
             raise InputError("its channel is neither a name nor a position")
         check_labels(labels)
         extractor = Extractor.from_dict(header)
-        width, scales = (
-            len(spec.names(extractor.window)) for spec in (extractor.features, extractor.profile)
+        width = sum(len(spec.names(extractor.window)) for spec in extractor.specs)
+        profiles = saved(
+            arrays, "profiles", "f", (len(labels), 2, len(extractor.profile.names(extractor.window)))
         )
-        profiles = saved(arrays, "profiles", "f", (len(labels), 2, scales))
         classes = tuple(
             TrainedClass(
                 one["label"],
