@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from multiprocessing import connection, get_context
 from typing import Any, TypeAlias
 
@@ -134,13 +135,13 @@ def on_joblib(attempt: Attempter, items: Sequence[Any], workers: int, backend: A
 def on_dask(attempt: Attempter, items: Sequence[Any], address: str) -> Attempts:
     """Work on a Dask cluster, through joblib. Dask itself repeats the work of a worker that is lost."""
     try:
-        from distributed import Client, KilledWorker
+        distributed = import_module("distributed")
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'faultropy[dask]'") from None
     from joblib import parallel_config
 
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
@@ -151,7 +152,7 @@ def on_dask(attempt: Attempter, items: Sequence[Any], address: str) -> Attempts:
             yield from on_joblib(attempt, items, sum(client.nthreads().values()), backend)
         except TimeoutError:
             raise InputError(f"the Dask scheduler at {address} has no workers") from None
-        except (CancelledError, KilledWorker, ImportError, OSError) as error:
+        except (CancelledError, distributed.KilledWorker, ImportError, OSError) as error:
             raise InputError(f"the Dask cluster at {address} could not finish the job: {error}") from None
 
 

@@ -69,7 +69,7 @@ def print_table(
         if not wrap:
             say(_GAP.join(cells).rstrip())
             continue
-        # Where too little room is left beside the other columns, a long last cell goes under them.
+        # With too little room beside the other columns, a long last cell goes under them.
         below = columns - indent < min(_NARROWEST_WRAP, len(row[-1]))
         margin = 2 * len(_GAP) if below else indent
         lines = textwrap.wrap(
