@@ -11,6 +11,7 @@ from typing import Any
 from faultropy._arguments import positive
 from faultropy._types import PathLike
 from faultropy.errors import InputError
+from faultropy.io.archive import is_archive
 from faultropy.io.entry import Entry
 from faultropy.io.failures import reading
 from faultropy.io.folders import files_in, files_matching
@@ -124,7 +125,9 @@ def _expand(source: str, labelled: bool) -> list[Entry]:
 
 
 def _folder_entries(folder: Path, labelled: bool) -> list[Entry]:
-    files = files_in(folder)
+    files = [
+        path for path in files_in(folder) if not (path.suffix.lower() in (".npz", "") and is_archive(path))
+    ]
     manifests = [path for path in files if is_manifest(path)]
     entries = _listed(manifests, labelled)
     covered = {os.path.normpath(path) for path in (*manifests, *(entry.path for entry in entries))}

@@ -50,7 +50,7 @@ class Layout:
         """Tell whether a row has words over the columns of values."""
         kinds = [kind_of(cell(row, place)) for place in self.kinds]
         # The first column, an index, often has no heading; nor need the columns of a split clock.
-        spans = kinds[-1] is not Kind.BLANK or len(row) > max(self.kinds) and kinds.count(Kind.TEXT) > 1
+        spans = kinds[-1] is not Kind.BLANK or (len(row) > max(self.kinds) and kinds.count(Kind.TEXT) > 1)
         return Kind.TEXT in kinds and spans and not self.holds_samples(row)
 
     def _has_words(self, row: Row) -> bool:
