@@ -85,7 +85,8 @@ class EnvelopeDiagnosis:
     bearing : Bearing
         The bearing whose faults were looked for.
     evidence : tuple of FaultEvidence
-        The best match for each fault; that of `fault` comes first.
+        The best match for each fault; the one behind the verdict comes first. For a ball fault that
+        shows only as bursts in the load zone, that is the cage's.
     spectrum : EnvelopeSpectrum
         The spectrum in which the first of `evidence` was found.
     notes : tuple of str

@@ -78,7 +78,7 @@ def take_views(signal: Singles, rate: float, shaft_hz: float, narrowest_hz: floa
 def _squared_envelopes(bands: Bins, top: int) -> Singles:
     """Return each band's envelope at the lowest rate that keeps aliases out of its first `top` bins."""
     length = fft.next_fast_len(max(bands.shape[1], top) + top, real=True)
-    envelopes = power_of(fft.ifft(bands, length).astype(np.complex64, copy=False))
+    envelopes = power_of(fft.ifft(bands, length))
     envelopes /= envelopes.mean(axis=1, keepdims=True) + np.float32(1e-30)
     return envelopes
 

@@ -1,7 +1,7 @@
 """Spectra measured against their own local noise, as the speed search and the envelope views need them."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,8 @@ MAINS_HZ = (50.0, 60.0)
 _MAINS_DRIFT = 0.001
 
 
-def power_of(bins: Bins) -> Singles:
-    """Return the squared magnitudes."""
+def power_of(bins: NDArray[np.complexfloating[Any, Any]]) -> Singles:
+    """Return the squared magnitudes of single-precision bins."""
     power: Singles = np.abs(bins)
     return np.square(power, out=power)
 
