@@ -54,6 +54,8 @@ FURTHER = {
         {"split": "windows", "train_windows": 50, "snr": -4},
     ),
     "CWRU, -4 dB noise, all loads, 20 windows a class": (DRIVE_END, {**TWENTY_WINDOWS, "snr": -4}),
+    "CWRU, -4 dB noise, an unseen load": (DRIVE_END, {"hold_out": "load", "snr": -4}),
+    "CWRU, -4 dB noise, unseen recordings": (DRIVE_END, {"snr": -4}),
     "CWRU, -4 dB noise, one load to the other three": (DRIVE_END, {"train_on": "load", "snr": -4}),
     "CWRU, one load to three, the far sensor": (
         DRIVE_END,

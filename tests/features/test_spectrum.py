@@ -41,7 +41,7 @@ def test_bands_share_the_power_of_two_tones():
 def test_signature_matches_its_definition(length):
     transformer = VibrationSignature()
     (x,) = bearing_windows(1, length)
-    spectrum = reference.band_spectrum(x, 128)
+    spectrum = reference.band_spectrum(x, 32)
     dispersion = fp.hierarchical_entropy(
         x, "dispersion", 3, decimate=False, nodes="all", recalibrate=True, m=2, classes=5
     )

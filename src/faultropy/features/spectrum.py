@@ -52,7 +52,7 @@ class VibrationSignature(WindowTransformer):
 
     Parameters
     ----------
-    bands : int, default 128
+    bands : int, default 32
         How many bands the first part has.
     frame : int, default 128
         The samples in a short frame. The second and third parts have half as many bands.
@@ -62,7 +62,7 @@ class VibrationSignature(WindowTransformer):
         How many threads; -1 is every core.
     """
 
-    def __init__(self, bands: int = 128, frame: int = 128, levels: int = 3, *, workers: int = 1) -> None:
+    def __init__(self, bands: int = 32, frame: int = 128, levels: int = 3, *, workers: int = 1) -> None:
         self.bands = bands
         self.frame = frame
         self.levels = levels
