@@ -58,6 +58,13 @@ def test_a_missing_sample_keeps_its_place(tmp_path, text):
     np.testing.assert_array_equal(read(tmp_path / "a.csv").samples, [0.5, np.nan, -1, 0.2])
 
 
+@pytest.mark.parametrize("first", ["~0,(0.5)", "inf,0.5-", "-,-\n0,-.5"])
+def test_an_odd_first_row_neither_loses_nor_adds_a_sample(tmp_path, first):
+    (tmp_path / "a.csv").write_text(f"t,x\n{first}\n.001,2\n.002,1\n.003,4\n.004,0\n")
+    recording = read(tmp_path / "a.csv")
+    assert (recording.samples.tolist(), recording.rate) == ([-0.5, 2, 1, 4, 0], 1000)
+
+
 def test_a_gap_is_reported_and_leaves_the_rate(tmp_path):
     np.savetxt(tmp_path / "a.csv", np.delete(np.c_[T, X], range(300, 310), axis=0), delimiter=",")
     recording = read(tmp_path / "a.csv")
@@ -165,7 +172,8 @@ for _ in range(250):
     text = bytearray(rng.choice(seeds))
     for _ in range(rng.randint(1, 12)):
         at = rng.randrange(len(text))
-        text[at : at + rng.randint(0, 9)] = rng.choice([b",", b";", b"\\n", b'"', b" ", b"1e999", b"\\xff", b":"])
+        insert = rng.choice([b",", b";", b"\\n", b'"', b" ", b"1e999", b"\\xff", b":"])
+        text[at : at + rng.randint(0, 9)] = insert
     (folder / "fuzzed").write_bytes(text)
     try:
         read_channels(folder / "fuzzed")

@@ -59,7 +59,7 @@ def read_manifest(path: PathLike) -> list[Entry]:
 
 
 def is_manifest(path: Path) -> bool:
-    """Tell a manifest from a recording. A file that cannot be read counts as a recording, and fails as one."""
+    """Tell a manifest from a recording. An unreadable file counts as a recording, and fails as one."""
     if path.suffix.lower() in _NEVER_MANIFESTS:
         return False
     try:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from unicodedata import normalize
 
 from faultropy.errors import InputError
 
@@ -42,7 +43,9 @@ def parse_quantity(text: str, units: Mapping[str, float], unit: str, *, decimal_
     """
     if text.lower() in NOT_GIVEN:
         return None
-    match = re.fullmatch(r"\+?([\d.,]+(?:e[-+]?\d+)?)(.*)", re.sub(r"[\s'\u2019_]", "", text.lower()))
+    match = re.fullmatch(
+        r"\+?([\d.,]+(?:e[-+]?\d+)?)(.*)", re.sub(r"[\s'\u2019_]", "", normalize("NFKC", text).lower())
+    )
     if not match or (unit := match[2] or unit) not in (*units, ""):
         raise InputError(f"{text!r} is not a positive number, alone or in {' or '.join(list(units)[:2])}")
     digits, factor = match[1], units.get(unit, 1.0)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from os.path import commonprefix
+from itertools import takewhile
 
 from faultropy.io.channels import Channel, words
 
@@ -23,8 +23,8 @@ _RATE = re.compile(
     r"|odr|abtastrate|abtastfrequenz)$"
 )
 _INTERVAL = re.compile(
-    rf"(?:^| )(?:{_SAMPLING}(?:interval|period)|dt|delta ?[tx]|time ?step|(?:x|wf|time) ?increment|t ?interval)$"
-    r"|^(?:ts|interval|increment)$"
+    rf"(?:^| )(?:{_SAMPLING}(?:interval|period)|dt|delta ?[tx]|time ?step|(?:x|wf|time) ?increment"
+    r"|t ?interval)$|^(?:ts|interval|increment)$"
 )
 _SPEED = re.compile(
     r"(?:^| )(?:speed|drehzahl|(?:shaft|rotation|rotating|rotational) ?(?:rate|freq|frequency))$"
@@ -106,7 +106,8 @@ def _nearest(values: dict[str, float], channel: Channel, option: str) -> float |
     def nearness(name: str) -> tuple[bool, int, int]:
         scope = re.sub(r"[^./]*$", "", name)
         if not f"{channel.name}/".startswith(scope):
-            return False, 0, len(commonprefix([words(name), words(channel.name)]))
+            pairs = zip(words(name), words(channel.name), strict=False)
+            return False, 0, len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
         return True, len(scope), len(set(words(name)) & set(words(channel.name)))
 
     best = max(map(nearness, values), default=None)

@@ -9,7 +9,6 @@ import numpy as np
 from faultropy._types import Floats
 from faultropy.io import timing
 from faultropy.io.channels import Channel, words
-from faultropy.io.limits import MOST_SAMPLES
 from faultropy.io.quantities import SECONDS, Stated, interpret
 
 HEAD_ROWS = 256  # A column's role is judged on its first rows.
@@ -65,6 +64,8 @@ class Roles:
                 signal.rate = measured.rate if measured.certain else signal.rate
             signal.rate = signal.rate or measured.rate
             signal.notes += measured.notes
+            if any(map(_is_too_long, self.time)):
+                signal.notes += (f"only the first {_STREAMED_TIME_ROWS:,} times were checked for gaps",)
 
     def _timing(self) -> timing.Timing:
         if self.time:
@@ -145,8 +146,12 @@ def _last_part(name: str) -> str:
 
 
 def _values(column: Channel) -> Floats:
-    whole = isinstance(column.samples, np.ndarray) or len(column.samples) <= MOST_SAMPLES // 64
-    return np.asarray(column.samples[: None if whole else _STREAMED_TIME_ROWS], float)
+    return np.asarray(column.samples[: _STREAMED_TIME_ROWS if _is_too_long(column) else None], float)
+
+
+def _is_too_long(column: Channel) -> bool:
+    """Tell whether a column that is still on the disk is too long to load for its rate and gaps."""
+    return not isinstance(column.samples, np.ndarray) and len(column.samples) > _STREAMED_TIME_ROWS
 
 
 def _is_time_name(parts: list[str]) -> bool:
@@ -154,7 +159,7 @@ def _is_time_name(parts: list[str]) -> bool:
 
 
 def _never_falls(head: Floats) -> bool:
-    steps = np.diff(head)
+    steps = np.diff(head[np.isfinite(head)])
     # A constant is a time only if it is large: a dead channel may be named X105_DE_time.
     return bool(np.sum(steps < 0) <= 0.02 * len(steps) and (np.any(steps > 0) or np.all(head > 1e9)))
 

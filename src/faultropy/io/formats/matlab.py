@@ -21,10 +21,9 @@ def load(path: Path, choose: Chooser) -> list[Channel]:
     """Return the chosen signals."""
     require_bytes(_unpacked_size(path))
     variables = Variables()
-    with path.open("rb") as file:
-        for name, value in loadmat(file).items():
-            if not name.startswith("__"):
-                _gather(variables, name, value)
+    for name, value in loadmat(str(path), appendmat=False).items():
+        if not name.startswith("__"):
+            _gather(variables, name, value)
     return variables.signals(choose)
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
 from faultropy.errors import InputError
@@ -47,8 +46,10 @@ class _Column:
 
 def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     """Return an array's shape, whether it is in Fortran order, and its type."""
-    old = npy_format.read_magic(file) == (1, 0)
-    return npy_format.read_array_header_1_0(file) if old else npy_format.read_array_header_2_0(file)
+    npy: Any = np.lib.format  # It has no annotations.
+    old = npy.read_magic(file) == (1, 0)
+    shape, fortran, dtype = npy.read_array_header_1_0(file) if old else npy.read_array_header_2_0(file)
+    return shape, fortran, dtype
 
 
 def load(path: Path, choose: Chooser) -> list[Channel]:

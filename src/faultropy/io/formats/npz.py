@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from zipfile import ZipFile
 
-from numpy.lib.format import read_array
+import numpy as np
 
 from faultropy.io.channels import Channel, Chooser
 from faultropy.io.formats.npy import read_header
@@ -28,5 +28,5 @@ def load(path: Path, choose: Chooser) -> list[Channel]:
                     variables.add_other(name, "pickled, which is unsafe to load")
                 else:
                     file.seek(0)
-                    variables.add(name, read_array(file))
+                    variables.add(name, np.load(file))
     return variables.signals(choose)

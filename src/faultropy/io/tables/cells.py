@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
+from unicodedata import normalize
 
 MISSING = {"", "-", "--", "---", "?", "na", "n/a", "#n/a", "nan", "-nan", "nat", "null", "none", "missing"}
 MISSING |= {"err", "error", "over", "overload", "#value!", "#div/0!", "#num!", "#ref!", "\u2013", "\u2014"}
@@ -43,7 +44,9 @@ def number(cell: str, decimal: str = ".") -> float:
     thousands = "," if decimal == "." else "."
     cell = cell.strip()
     if not cell.isascii() or "'" in cell:
-        cell = _SPACED_THOUSANDS.sub("", cell).replace("\u2212", "-").removeprefix("'")
+        cell = normalize("NFKC", _SPACED_THOUSANDS.sub("", cell)).replace("\u2212", "-").removeprefix("'")
+    if cell[-1:] in ")-" and (negative := re.fullmatch(r"\((\d*[.,][\d.,]+)\)|([\d.,]+)-", cell)):
+        cell = f"-{negative[1] or negative[2]}"  # a spreadsheet's accounting formats
     if thousands in cell and _GROUPED[thousands].fullmatch(cell):
         cell = cell.replace(thousands, "")
     if "_" in cell:  # Python would read a name such as 105_1 as a number.

@@ -42,6 +42,11 @@ class Layout:
             return False
         for place, kind in self.kinds.items():
             found = kind_of(cell(row, place))
+            if found is Kind.TEXT and re.search(r"\d", row[place]):  # a spoilt value among sound ones
+                others = [other for other in self.kinds if other != place]
+                return bool(others) and all(
+                    kind_of(cell(row, other)) is self.kinds[other] for other in others
+                )
             if found is not Kind.BLANK:
                 return found is kind or (found is Kind.MISSING and not self._has_words(row))
         return False
@@ -152,6 +157,8 @@ def _begins(layout: Layout, rows: Sequence[Row]) -> bool:
     """Tell whether the first of a few rows is a sample, and not a number among the titles."""
     if not layout.holds_samples(rows[0]):
         return False
+    if len(rows[0]) > 1 and all(text.strip() in ("", "-", "--", "---") for text in rows[0]):
+        return False  # a rule under the headings, or units that are all none
     lone = len(layout.kinds) > 1 and sum(bool(text.strip()) for text in rows[0]) == 1
     if lone and (len(rows[0]) == 1 or kind_of("".join(rows[0])) is Kind.MISSING):
         return False

@@ -49,7 +49,7 @@ def read_rows(
     *,
     padded: bool = False,
 ) -> Values:
-    """Parse the rows from the layout's start. If `padded` with spaces, a short row's cells cannot be placed."""
+    """Parse the rows from the layout's start. If `padded` with spaces, a short row is all missing."""
     result = Values({})
     flat, width = array("d"), max(layout.kinds) + 1
     lead = min(layout.kinds)
