@@ -63,7 +63,7 @@ def score(size_t row, size_t prototypes, Py_ssize_t count, Py_ssize_t width, Py_
 
 cdef struct Job:
     const double* x
-    Py_ssize_t n
+    Py_ssize_t n, fewer
     double[7] results
     PyThread_type_lock running
 
@@ -72,18 +72,21 @@ cdef void work(void* context) noexcept nogil:
     cdef Job* job = <Job*>context
     job.results[0] = capi.permutation_entropy(job.x, job.n, 3, 1, False)
     job.results[1] = capi.dispersion_entropy(job.x, job.n, 2, 1, 6, False)
-    job.results[2] = capi.sample_entropy(job.x, job.n, 2, 1, 0.2, True)
-    job.results[3] = capi.approximate_entropy(job.x, job.n, 2, 1, 0.2, True)
-    job.results[4] = capi.fuzzy_entropy(job.x, job.n, 2, 1, 0.2, True, 2)
+    job.results[2] = capi.sample_entropy(job.x, job.fewer, 2, 1, 0.2, True)
+    job.results[3] = capi.approximate_entropy(job.x, job.fewer, 2, 1, 0.2, True)
+    job.results[4] = capi.fuzzy_entropy(job.x, job.fewer, 2, 1, 0.2, True, 2)
     capi.multiscale_permutation_entropy(job.x, job.n, 3, 1, False, capi.MOVING, 1, &job.results[5])
     job.results[6] = capi.prototype_score(job.x, job.x, job.n, 1, 1)
     PyThread_release_lock(job.running)
 
 
-def on_a_c_thread(size_t address, Py_ssize_t n):
-    """Wait for a thread that Python does not know, and hold the GIL meanwhile."""
+def on_a_c_thread(size_t address, Py_ssize_t n, Py_ssize_t fewer):
+    """Wait for a thread that Python does not know, and hold the GIL meanwhile.
+
+    The estimators that match templates get `fewer` samples.
+    """
     cdef Job job
-    job.x, job.n, job.running = <const double*>address, n, PyThread_allocate_lock()
+    job.x, job.n, job.fewer, job.running = <const double*>address, n, fewer, PyThread_allocate_lock()
     PyThread_acquire_lock(job.running, WAIT_LOCK)
     PyThread_start_new_thread(work, &job)
     PyThread_acquire_lock(job.running, WAIT_LOCK)

@@ -168,13 +168,14 @@ assert Path(sys.modules["faultropy._core.sof_scoring"].__file__).parent.name == 
 import numpy as np
 import faultropy as fp
 x = np.random.default_rng(0).normal(size=70_000)  # long enough to be cut into spans
-wanted = [getattr(fp, f"{name}_entropy")(x) for name in sys.argv[2:]]
-assert probe.on_a_c_thread(x.ctypes.data, len(x)) == [*wanted, wanted[0], 0]
+wanted = [fp.permutation_entropy(x), fp.dispersion_entropy(x)]
+wanted += [entropy(x[:5000]) for entropy in (fp.sample_entropy, fp.approximate_entropy, fp.fuzzy_entropy)]
+assert probe.on_a_c_thread(x.ctypes.data, len(x), 5000) == [*wanted, wanted[0], 0]
 """
 
 
 @pytest.mark.parametrize("level", usable_levels())
 def test_a_c_thread_reaches_the_level_picked_and_needs_no_gil(built, level):
     # A kernel that asked for the GIL would wait for ever.
-    command = [sys.executable, "-c", ON_A_C_THREAD, level, *NAMES]
-    subprocess.run(command, cwd=built, env={**os.environ, "FAULTROPY_CPU": level}, check=True, timeout=300)
+    command = [sys.executable, "-c", ON_A_C_THREAD, level]
+    subprocess.run(command, cwd=built, env={**os.environ, "FAULTROPY_CPU": level}, check=True, timeout=120)

@@ -1,4 +1,4 @@
-# cython: language_level=3, freethreading_compatible=True
+# cython: language_level=3, boundscheck=False, wraparound=False, freethreading_compatible=True
 
 from libc.math cimport INFINITY
 
@@ -12,6 +12,8 @@ def classify(const double[::1] signal, Py_ssize_t window, const double[:, :, ::1
 
     `prototypes` is indexed by class, prototype and scale.
     """
+    if window < 1:
+        raise ValueError("a window needs samples")
     cdef Py_ssize_t i, label, count = prototypes.shape[1], scales = prototypes.shape[2]
     cdef Py_ssize_t[::1] labels = np.full(signal.shape[0] // window, -1, np.intp)
     cdef double[::1] features = np.empty(scales)
