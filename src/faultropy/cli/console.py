@@ -8,7 +8,7 @@ import shutil
 import sys
 import textwrap
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
@@ -82,7 +82,14 @@ def print_table(
 def print_json(value: Any) -> None:
     """Print strict JSON, also of dataclasses, arrays, paths and times. NaN and infinity become null."""
     _progress.clear()
-    print(json.dumps(_jsonable(value), indent=2, allow_nan=False))
+    if not isinstance(value, Iterator):
+        print(json.dumps(_jsonable(value), indent=2))
+        return
+    print("[", end="")  # item by item, so that a long batch is never in memory as text
+    for index, item in enumerate(value):
+        text = textwrap.indent(json.dumps(_jsonable(item), indent=2), "  ")
+        print("," if index else "", text, sep="\n", end="")
+    print("\n]")
 
 
 def runner(workers: int, scheduler: str | None = None) -> "Runner":
@@ -93,7 +100,7 @@ def runner(workers: int, scheduler: str | None = None) -> "Runner":
 
 
 def finish(failures: Iterable[tuple[str, str]]) -> None:
-    """List the (file, reason) pairs that could not be used and exit non-zero; do nothing if there are none."""
+    """List the (file, reason) pairs that could not be used, if there are any, and exit non-zero."""
     failures = list(failures)
     if failures:
         note(f"{count(len(failures), 'recording')} could not be used:")

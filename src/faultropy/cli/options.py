@@ -36,7 +36,11 @@ Channel = Annotated[
 ]
 Bearing = Annotated[
     str | None,
-    typer.Option("--bearing", metavar="NAME", help="The bearing, by a catalogue name such as 6205."),
+    typer.Option(
+        "--bearing",
+        metavar="NAME",
+        help="A name such as 6205, 'balls=9 diameter=7.94 pitch=39.04', or 'outer=3.58 inner=5.42'.",
+    ),
 ]
 Window = Annotated[int, typer.Option("--window", metavar="N", min=2, help="Samples in a window.")]
 Overlap = Annotated[
