@@ -48,9 +48,11 @@ def read_manifest(path: PathLike) -> list[Entry]:
         table = find_table(path)
         if table is None:
             raise InputError("a manifest needs a row of headings with a column named 'file'")
-        rows = [(line, row) for line, row in table.rows if not _is_remark(row, table, path.parent)]
+        folder, rows = path.parent, table.rows
+        rows[:] = [numbered for numbered in reversed(rows) if not _is_remark(numbered[1], table, folder)]
         day_first = day_comes_first([_cell(row, table, "time") for _, row in rows])
-        entries = [_entry(line, row, table, path.parent, day_first) for line, row in rows]
+        # Each row is let go as its entry is made, so that a long manifest is not held twice.
+        entries = [_entry(*rows.pop(), table, folder, day_first) for _ in range(len(rows))]
         if not entries:
             raise InputError("the manifest lists no recordings")
         if len({entry.time.tzinfo is None for entry in entries if entry.time}) > 1:
@@ -108,7 +110,9 @@ def collect(
         raise InputError("no recordings were given")
     if labelled:
         _require_labels(entries)
-    return [replace(entry, **options) for entry in entries] if options else entries
+    for place, entry in enumerate(entries if options else ()):
+        entries[place] = replace(entry, **options)
+    return entries
 
 
 def _expand(source: str, labelled: bool) -> list[Entry]:

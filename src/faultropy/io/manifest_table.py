@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -100,7 +101,7 @@ def _table(rows: Iterable[list[str]], decimal_point: bool) -> Table | None:
 
 def _tidy(rows: Iterable[list[str]]) -> Iterator[tuple[int, list[str]]]:
     for line, row in enumerate(rows, 1):
-        cells = [_plain(cell) for cell in row]
+        cells = [sys.intern(_plain(cell)) for cell in row]
         if any(cells):
             yield line, cells
 

@@ -75,7 +75,12 @@ def read(
 
 def read_channels(path: PathLike, *, rate: float | None = None, rpm: float | None = None) -> list[Recording]:
     """Read every signal of a file. The parameters are those of `read`."""
-    return [stream.whole() for stream in _open(Path(path), every_signal, rate, rpm)]
+    return [stream.whole() for stream in open_channels(path, rate=rate, rpm=rpm)]
+
+
+def open_channels(path: PathLike, *, rate: float | None = None, rpm: float | None = None) -> list[Stream]:
+    """Open every signal of a file, as `open_stream` opens one."""
+    return _open(Path(path), every_signal, rate, rpm)
 
 
 def open_stream(
