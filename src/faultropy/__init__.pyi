@@ -3,6 +3,11 @@ from .batch import Runner as Runner
 from .diagnosis.baseline import Baseline as Baseline
 from .diagnosis.bearing import Bearing as Bearing
 from .diagnosis.envelope import envelope_diagnosis as envelope_diagnosis
+from .diagnosis.extraction import Extraction as Extraction
+from .diagnosis.extraction import extract_features as extract_features
+from .diagnosis.inspection import Inspection as Inspection
+from .diagnosis.inspection import inspect_recordings as inspect_recordings
+from .diagnosis.inspection import write_starter_manifest as write_starter_manifest
 from .diagnosis.model import Model as Model
 from .diagnosis.model_diagnosis import diagnose as diagnose
 from .diagnosis.model_diagnosis import diagnose_all as diagnose_all
@@ -22,7 +27,10 @@ from .entropy.schemes import sliding_entropy as sliding_entropy
 from .errors import InputError as InputError
 from .errors import UndefinedEntropyWarning as UndefinedEntropyWarning
 from .evaluation.compare import evaluate as evaluate
+from .evaluation.cwru import fetch_cwru as fetch_cwru
 from .evaluation.papers import reproduce as reproduce
+from .evaluation.reproduction import Reproduction as Reproduction
+from .evaluation.results import Evaluation as Evaluation
 from .features.entropy import HierarchicalEntropy as HierarchicalEntropy
 from .features.entropy import MultiscaleEntropy as MultiscaleEntropy
 from .features.spectrum import BandSpectrum as BandSpectrum
