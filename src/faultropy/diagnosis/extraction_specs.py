@@ -9,7 +9,7 @@ from faultropy.features.specs import FeatureSpec
 
 # The first steps of the named pipelines, spelt out because building those imports scikit-learn.
 PIPELINE_FEATURES = {
-    "default": FeatureSpec("signature", {"bands": 128, "frame": 128, "levels": 3}),
+    "default": FeatureSpec("signature", {"bands": 32, "frame": 128, "levels": 3}),
     "mpe-lda-hmdsof": FeatureSpec(
         "multiscale", {"estimator": "permutation", "scales": 32, "m": 6, "normalize": True}
     ),

@@ -24,7 +24,7 @@ from faultropy.io.atomic import require_writable
 from faultropy.io.entry import Entry
 from faultropy.io.manifest import collect
 from faultropy.io.output import table_format, write_table
-from faultropy.io.reading import read_channels
+from faultropy.io.reading import open_channels
 from faultropy.io.recording import Stream
 
 
@@ -153,10 +153,7 @@ def _examine(folder: Path, window: int, entry: Entry) -> list[tuple[ChannelSumma
     if entry.channel is not None:
         streams = [entry.open_stream()]
     else:
-        recordings = read_channels(entry.path, rate=entry.rate, rpm=entry.rpm)
-        streams = [
-            Stream(one.samples, one.rate, one.rpm, one.channel, entry.path, one.notes) for one in recordings
-        ]
+        streams = open_channels(entry.path, rate=entry.rate, rpm=entry.rpm)
     return [(_summarise(one, window), fingerprint_pieces(in_pieces(one.read, one.length))) for one in streams]
 
 
