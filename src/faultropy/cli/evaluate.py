@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from faultropy.cli import console, options, scores
+from faultropy.cli import console, options, reports, scores
 from faultropy.errors import InputError
+from faultropy.report import tables
 
 if TYPE_CHECKING:
-    from faultropy.evaluation.results import Evaluation, Score
+    from faultropy.evaluation.results import Evaluation
 
 # Past this many scores, F-scores and the confusion matrix are shown for the best one alone.
 MOST_DETAILED = 3
@@ -94,6 +95,7 @@ def command(
     workers: options.Workers = options.ALL_CORES,
     output: scores.Output = None,
     json: options.Json = False,
+    report: options.Report = None,
 ) -> None:
     """Compare methods on labelled recordings, with none on both sides of a split.
 
@@ -102,6 +104,7 @@ def command(
     """
     from faultropy.evaluation.compare import evaluate
 
+    reports.require(report)
     scores.require_output(output, _inputs(data))
     methods, features, reducers, classifiers = map(_items, (method, features, reducer, classifier))
     if any(":" in name for names in (methods, features, reducers, classifiers) for name in names or ()):
@@ -145,6 +148,7 @@ def command(
         console.print_json(result)
     else:
         _show(result)
+    reports.write(report, result, data=data, channel=channel, exclude=exclude)
     for failure in result.failures:
         console.note(f"Left out: {console.about(failure.name, failure.reason)}")
     if result.failures:
@@ -172,39 +176,8 @@ def _show(result: "Evaluation") -> None:
         f"{settings['windows']:,} windows of {settings['window']:,} samples at {settings['rate']:g} Hz"
     )
     console.say(f"Split: {result.protocol}{' (optimistic)' if result.optimistic else ''}\n")
-    scores.show(
-        "Accuracy in per cent: mean (min-max, SD) over the splits",
-        ["method", "by window", "by recording", "mean F", "features s", "fit s", "predict s"],
-        [
-            [
-                _title(score),
-                scores.spread(score.by_window),
-                scores.spread(score.by_recording),
-                f"{score.macro_f_score:.1f}",
-                *(
-                    f"{seconds:.3f}"
-                    for seconds in (score.feature_seconds, score.fit_seconds, score.predict_seconds)
-                ),
-            ]
-            for score in result.scores
-        ],
-    )
+    scores.show(tables.accuracies(result))
     best = max(result.scores, key=lambda score: score.by_window.mean)
     for score in result.scores if len(result.scores) <= MOST_DETAILED else [best]:
-        scores.show(
-            f"{_title(score)}: test windows by true class (rows) and predicted class (columns)",
-            ["class", *(str(number) for number in range(1, len(result.classes) + 1)), "F-score"],
-            [
-                [
-                    f"{number} {label}",
-                    *(count or "." for count in counts),
-                    scores.number(score.f_scores.get(label)),
-                ]
-                for number, (label, counts) in enumerate(zip(result.classes, score.confusion, strict=True), 1)
-            ],
-        )
+        scores.show(tables.confusion(result.classes, score))
     scores.remarks(result.notes)
-
-
-def _title(score: "Score") -> str:
-    return score.method if score.snr is None else f"{score.method} at {score.snr:g} dB"

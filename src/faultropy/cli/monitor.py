@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from faultropy.cli import console, options
+from faultropy.cli import console, options, reports
 from faultropy.errors import InputError
+from faultropy.report import tables
 
 if TYPE_CHECKING:
     from faultropy.diagnosis.monitor_result import Trend
@@ -32,11 +33,13 @@ def command(
     workers: options.Workers = options.ALL_CORES,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
+    report: options.Report = None,
 ) -> None:
     """Watch bearings over time against a healthy baseline, and name the cause of an alarm."""
     from faultropy.diagnosis.baseline import Baseline
     from faultropy.diagnosis.bearing import Bearing
 
+    reports.require(report)
     geometry = None if bearing is None else Bearing.parse(bearing)
     if save is not None and save.exists():
         try:
@@ -58,53 +61,21 @@ def command(
         console.print_json([trend.to_dict() for trend in trends])
     else:
         for trend in trends if each else ():
-            _print_readings(trend)
+            reports.show(tables.readings(trend.readings, trend.point))
+            console.say()
         _print_trends(trends)
     watched = [trend for trend in trends if trend.status != "no baseline"]
     for note in (*healthy.notes, *(f"{trend.point}: {note}" for trend in watched for note in trend.notes)):
         console.note(f"Note: {note}")
+    given = {"rpm": rpm, "bearing": bearing, "rate": rate, "channel": channel}
+    reports.write(report, trends, files=files, baseline=baseline, baseline_notes=healthy.notes, **given)
     failures = [(one.file, one.note) for trend in trends for one in trend.readings if one.state == "unusable"]
     failures += [(trend.point, trend.notes[0]) for trend in trends if trend.status == "no baseline"]
     console.finish(dict.fromkeys([*healthy.failures, *failures]))
 
 
 def _print_trends(trends: list["Trend"]) -> None:
-    rows = [
-        (
-            trend.point,
-            trend.status,
-            _figure(trend.score, ".2f"),
-            _figure(trend.peak, ".2f"),
-            trend.cause,
-            trend.explain(),
-        )
-        for trend in trends
-    ]
-    title = "Worst first. The alarm line is a score of 1."
-    console.print_table(
-        ["point", "status", "score", "peak", "cause", "grounds"], rows, title=title, right=("score", "peak")
-    )
+    reports.show(tables.trends(trends))
     for trend in trends:
         if trend.evidence is not None:
             console.say(f"\n{trend.point}, clearest in {trend.evidence_file}: {trend.evidence}")
-
-
-def _print_readings(trend: "Trend") -> None:
-    rows = [
-        (
-            one.when,
-            one.state,
-            _figure(one.score, ".2f"),
-            _figure(one.level_db, "+.1f"),
-            one.fault and f"{one.fault} ({one.confidence})",
-            one.note,
-        )
-        for one in trend.readings
-    ]
-    headers = ["recording", "state", "score", "level dB", "envelope", "note"]
-    console.print_table(headers, rows, title=trend.point, right=("score", "level dB"))
-    console.say()
-
-
-def _figure(value: float | None, style: str) -> str | None:
-    return None if value is None else format(value, style)

@@ -1,18 +1,19 @@
 """What ``evaluate`` and ``reproduce`` share: how their figures are printed and saved."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from faultropy.cli import console
+from faultropy.cli import console, reports
 from faultropy.errors import InputError
 
 if TYPE_CHECKING:
     from faultropy.evaluation.reproduction import Reproduction
-    from faultropy.evaluation.results import Accuracy, Evaluation
+    from faultropy.evaluation.results import Evaluation
+    from faultropy.report.tables import Table
 
 REMARK_WIDTH = 100
 
@@ -47,9 +48,9 @@ def write(path: Path | None, result: "Evaluation | Reproduction") -> None:
         write_table(path, result.table())
 
 
-def show(title: str, headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Print a table of figures, whose first column names the rows, and an empty line."""
-    console.print_table(headers, rows, title=title, right=headers[1:])
+def show(table: "Table") -> None:
+    """Print a table and an empty line."""
+    reports.show(table)
     console.say()
 
 
@@ -57,15 +58,3 @@ def remarks(notes: Iterable[str]) -> None:
     """Print notes with the results, since the figures must not travel without them."""
     for note in notes:
         console.say(textwrap.fill(note, REMARK_WIDTH, subsequent_indent="  ", break_on_hyphens=False))
-
-
-def number(value: float | None, digits: int = 1) -> str:
-    """Return a figure, or a dash for none."""
-    return "-" if value is None else f"{value:.{digits}f}"
-
-
-def spread(accuracy: "Accuracy") -> str:
-    """Return "mean (min-max, SD)", or the one figure of a single split."""
-    if accuracy.sd is None:
-        return f"{accuracy.mean:.1f}"
-    return f"{accuracy.mean:.1f} ({accuracy.min:5.1f}-{accuracy.max:5.1f}, {accuracy.sd:4.1f})"

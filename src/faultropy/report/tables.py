@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from faultropy.evaluation.results import Accuracy, Evaluation, Score
 
 VERSIONS = ("printed", "as published", "leak-free")
+_DIAGNOSIS_COLUMNS = ("file", "verdict", "confidence", "agree", "envelope", "reason")
 
 
 class Table(NamedTuple):
@@ -46,8 +47,8 @@ def diagnosis_notes(result: "Diagnosis") -> list[str]:
 
 def diagnoses(rows: Sequence[dict[str, Any]]) -> Table:
     """Return the table of `diagnosis_row`'s rows, without its empty columns."""
-    headers = [name for name in rows[0] if any(row[name] for row in rows)]
-    return Table(headers, [[row[name] for name in headers] for row in rows], right=("agree",))
+    headers = [name for name in _DIAGNOSIS_COLUMNS if any(row.get(name) for row in rows)]
+    return Table(headers, [[row.get(name) for name in headers] for row in rows], right=("agree",))
 
 
 def trends(points: Iterable["Trend"]) -> Table:

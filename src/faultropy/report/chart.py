@@ -1,0 +1,78 @@
+"""What a figure shows, apart from how it is drawn: `figures` draws it with Matplotlib, `svg` for the page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from faultropy._types import Floats
+
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+BLUE, RED, GREEN, PINK, AMBER, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
+INK, GREY, PALE = "#1f2933", "#7b8794", "#c5ccd3"
+PALETTE = (BLUE, RED, GREEN, PINK, AMBER, SKY, "#6a3d9a", "#8c510a", "#9aa800", GREY)
+
+Shape = Literal["line", "band", "area", "dots", "rings", "cursors", "level"]
+OPACITY = {"band": 0.2}
+_MARGIN = 0.05
+
+
+class Series:
+    """One thing drawn. A band or an area lies between the two rows of `y`; cursors stand at `x`."""
+
+    def __init__(
+        self, shape: Shape, x: ArrayLike, y: ArrayLike, colour: str, label: str = "", width: float = 1.2
+    ) -> None:
+        self.shape, self.colour, self.label, self.width = shape, colour, label, width
+        self.x: Floats = np.asarray(x, dtype=np.float64)
+        self.y: Floats = np.asarray(y, dtype=np.float64)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A pair of axes. With `dates`, x is in Matplotlib's days; with `rows`, y numbers them from the top."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
+    log_y: bool = False
+    whole_x: bool = False
+    dates: bool = False
+    rows: Sequence[str] = ()
+
+    @property
+    def drawn(self) -> list[Series]:
+        """The series that hold anything."""
+        return [one for one in self.series if one.x.size or one.y.size]
+
+    @property
+    def x_limits(self) -> tuple[float, float]:
+        """The values at the left and the right edge."""
+        return self.x_range or _around(np.concatenate([one.x for one in self.series]))
+
+    @property
+    def y_limits(self) -> tuple[float, float]:
+        """The values at the bottom and the top edge."""
+        if self.rows:
+            return len(self.rows) - 0.5, -0.5
+        values = np.concatenate([one.y.ravel() for one in self.series])
+        if self.log_y:
+            low, high = _around(np.log10(values))
+            return 10**low, 10**high
+        return self.y_range or _around(values)
+
+
+def _around(values: Floats) -> tuple[float, float]:
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+    margin = _MARGIN * (high - low) or 0.5
+    return low - margin, high + margin
+
+
+def shortened(text: str, most: int = 40) -> str:
+    """Return `text` with its middle left out if it is too long for a figure."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - 1 - most // 2) :]}"

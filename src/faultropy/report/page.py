@@ -1,0 +1,140 @@
+"""Writes a result as one HTML page that needs no network and no script."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import jinja2
+
+from faultropy._types import PathLike
+from faultropy.diagnosis import demo
+from faultropy.diagnosis.monitor_result import Trend
+from faultropy.diagnosis.verdicts import Diagnosis
+from faultropy.errors import InputError
+from faultropy.evaluation.reproduction import Reproduction
+from faultropy.evaluation.results import Evaluation
+from faultropy.io.atomic import replacing, require_writable
+from faultropy.report import diagnosis_charts, score_charts, svg, tables
+from faultropy.report.chart import shortened
+from faultropy.report.ranking import TONES, Ranking
+
+if TYPE_CHECKING:
+    from faultropy.diagnosis.model import Model
+
+Result: TypeAlias = (
+    Diagnosis
+    | Iterable[Diagnosis]
+    | Ranking
+    | Trend
+    | Iterable[Trend]
+    | Evaluation
+    | Reproduction
+    | demo.Demo
+)
+_MOST_VALUES = 20  # of one setting, such as the files that a shell pattern gave
+
+
+def write_report(
+    path: PathLike,
+    result: Result,
+    *,
+    model: "Model | None" = None,
+    title: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> None:
+    """Write the verdicts and their evidence as one offline HTML page.
+
+    Parameters
+    ----------
+    path : path-like
+        The page's file, ending in ``.html``. It appears whole or not at all.
+    result : Diagnosis, Trend, Evaluation, Reproduction or Demo
+        What `diagnose`, `diagnose_all`, `Baseline.monitor`, `evaluate`, `reproduce` or `run_demo` returned.
+        Of many diagnoses, the worst 200 get figures and the worst 5,000 are listed.
+    model : Model, optional
+        The model that made the diagnoses. With it, each recording is drawn against the trained classes.
+    title : str, optional
+        The page's heading.
+    settings : mapping, optional
+        Inputs and settings to list at the foot of the page.
+    """
+    require_page(path)
+    kind, content = _content(result, model)
+    shown = {**getattr(result, "settings", {}), **(settings or {})}
+    pieces = (
+        _templates()
+        .get_template(f"{kind}.html")
+        .generate(
+            title=title or kind.capitalize(),
+            settings={
+                str(name).replace("_", " "): text for name, value in shown.items() if (text := _text(value))
+            },
+            version=version("faultropy"),
+            written=datetime.now().astimezone(),
+            **content,
+        )
+    )
+    # A file's name need not be valid Unicode.
+    with (
+        replacing(path) as temporary,
+        temporary.open("w", encoding="utf-8", errors="backslashreplace") as file,
+    ):
+        file.writelines(pieces)
+
+
+def require_page(path: PathLike) -> None:
+    """Refuse a page that cannot be written. Its suffix keeps a slip of the hand from replacing a recording."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"cannot write {path}: the name of a report must end in .html")
+    require_writable(path)
+
+
+def _content(result: Any, model: "Model | None") -> tuple[str, dict[str, Any]]:
+    """Return the template for a result, and its variables."""
+    if isinstance(result, Evaluation | Reproduction):
+        return "evaluation" if isinstance(result, Evaluation) else "reproduction", {"result": result}
+    if isinstance(result, demo.Demo):
+        rankings = {"trained": Ranking(result.trained), "unlabelled": Ranking(result.unlabelled)}
+        return "demo", {"result": result, "simulated": demo.SIMULATED, "steps": demo.STEPS, **rankings}
+    ranking, trends = (result if isinstance(result, Ranking) else Ranking()), []
+    for one in () if result is ranking else result if isinstance(result, Iterable) else [result]:
+        if isinstance(one, Diagnosis) and not trends:
+            ranking.add(one)
+        elif isinstance(one, Trend) and not ranking.total:
+            trends.append(one)
+        else:
+            raise InputError(
+                f"cannot put this {type(one).__name__} in the report; give what diagnose, diagnose_all, "
+                "Baseline.monitor, evaluate, reproduce or run_demo returned, one kind to a page"
+            )
+    if not trends and not ranking.total:
+        raise InputError("there is no result to report; diagnose_all yields its results only once")
+    return (
+        ("monitoring", {"trends": trends}) if trends else ("diagnosis", {"ranking": ranking, "model": model})
+    )
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        rest = [f"and {len(value) - _MOST_VALUES:,} more"] * (len(value) > _MOST_VALUES)
+        return "\n".join([*map(_text, value[:_MOST_VALUES]), *rest])
+    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("faultropy.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        charts=diagnosis_charts, score_charts=score_charts, tables=tables, layout=svg.layout, tones=TONES
+    )
+    environment.filters.update(shortened=shortened, thousands="{:,}".format)
+    return environment

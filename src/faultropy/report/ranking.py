@@ -1,0 +1,61 @@
+"""Puts diagnoses worst first, and keeps no more of a large batch than a page can show."""
+
+from bisect import insort
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from faultropy.diagnosis.verdicts import UNKNOWN, UNUSABLE, Diagnosis, faults_named
+from faultropy.report import tables
+
+MOST_DETAILED = 200
+MOST_LISTED = 5000
+
+# How a verdict is coloured, worst first. A plain one is a label that does not say whether it is a fault.
+TONES = ("fault", "doubt", "plain", "void", "clear")
+
+
+class Listed(NamedTuple):
+    """A recording's line in the table of verdicts. The last of `rank` is its place in the batch."""
+
+    rank: tuple[float, ...]
+    tone: str
+    row: dict[str, Any]
+
+
+class Ranking:
+    """The worst diagnoses of a batch, and a count of all its verdicts."""
+
+    def __init__(self, results: Iterable[Diagnosis] = ()) -> None:
+        self.counts: Counter[tuple[str, str]] = Counter()  # by tone and verdict
+        self.listed: list[Listed] = []
+        self.detailed: list[tuple[tuple[float, ...], Diagnosis]] = []
+        self.total = 0
+        for result in results:
+            self.add(result)
+
+    def add(self, result: Diagnosis) -> None:
+        """Take in one more diagnosis."""
+        colour, found = tone(result), result.envelope
+        strength = found.score if found and found.fault else 0
+        rank = TONES.index(colour), not result.disagreement, -strength, self.total
+        self.total += 1
+        self.counts[colour, result.verdict + " (disputed)" * bool(result.disagreement)] += 1
+        # A recording that is too short for the model can still have an envelope spectrum.
+        row = tables.diagnosis_row(result, with_model=bool(result.model) or result.verdict == UNUSABLE)
+        insort(self.listed, Listed(rank, colour, row))
+        insort(self.detailed, (rank, result))
+        del self.listed[MOST_LISTED:], self.detailed[MOST_DETAILED:]
+
+
+def tone(result: Diagnosis) -> str:
+    """Return how bad a diagnosis is, by the worse of its two answers."""
+    confidence = result.envelope and result.envelope.confidence
+    named = faults_named(result.verdict) if result.model else set()
+    if confidence == "likely" or named:
+        return "fault"
+    if confidence or result.verdict == UNKNOWN:
+        return "doubt"
+    if result.verdict == UNUSABLE:
+        return "void"
+    return "plain" if named is None else "clear"

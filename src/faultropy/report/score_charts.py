@@ -1,0 +1,70 @@
+"""The charts of an evaluation and of the papers' tables."""
+
+import numpy as np
+
+from faultropy._types import Floats
+from faultropy.evaluation.reproduction import VERSIONS, Comparison, statistic
+from faultropy.evaluation.results import Accuracy, Evaluation, Score
+from faultropy.report import tables
+from faultropy.report.chart import AMBER, BLUE, GREY, PALETTE, Chart, Series
+
+_MOST_ROWS = 40
+_ACCURACY = "windows right (%)"
+
+
+def best_first(result: Evaluation) -> list[Score]:
+    """Return the scores in the order of their accuracy by window."""
+    return sorted(result.scores, key=lambda score: -score.by_window.mean)
+
+
+def accuracy(result: Evaluation) -> Chart:
+    """Return the best methods' accuracy in each split, or against the noise if there are several levels."""
+    scores = best_first(result)
+    if len({score.snr for score in scores} - {None}) > 1:
+        return _against_noise(scores)
+    scores = scores[:_MOST_ROWS]
+    splits = [(value, row) for row, score in enumerate(scores) for value in score.by_window.by_split]
+    series = [
+        Series("rings", [value for value, _ in splits], [row for _, row in splits], GREY, "one split"),
+        Series("dots", [score.by_window.mean for score in scores], range(len(scores)), BLUE, "mean", 2),
+    ]
+    return Chart("Accuracy", _ACCURACY, "", series, (0, 102), rows=list(map(tables.score_title, scores)))
+
+
+def _against_noise(scores: list[Score]) -> Chart:
+    series = []
+    for method, colour in zip(dict.fromkeys(score.method for score in scores), PALETTE, strict=False):
+        means = {score.snr: score.by_window.mean for score in scores if score.method == method}
+        levels = sorted(snr for snr in means if snr is not None)
+        values = [means[snr] for snr in levels]
+        series += [
+            Series("line", levels, values, colour, method, 1.6),
+            Series("dots", levels, values, colour),
+        ]
+    return Chart("Accuracy in noise", "signal-to-noise ratio (dB)", _ACCURACY, series, y_range=(0, 104))
+
+
+def holds_accuracies(table: Comparison) -> bool:
+    """Return whether one of the papers' tables compares accuracies."""
+    return isinstance(table.rows[0].leak_free, Accuracy)
+
+
+def comparison(table: Comparison) -> Chart:
+    """Return each row's printed figure beside ours."""
+    series = []
+    for version, label, colour, shift in zip(
+        VERSIONS, tables.VERSIONS, (GREY, AMBER, BLUE), (-0.2, 0, 0.2), strict=True
+    ):
+        values = np.array([statistic(getattr(row, version)) for row in table.rows], dtype=np.float64)
+        known = np.flatnonzero(np.isfinite(values))
+        series.append(
+            Series("rings" if colour == GREY else "dots", values[known], known + shift, colour, label)
+        )
+    x_label = _ACCURACY if holds_accuracies(table) else ""
+    return Chart(table.title, x_label, "", series, rows=[row.name for row in table.rows])
+
+
+def shares(score: Score) -> Floats:
+    """Return the confusion matrix as shares of each true class's windows."""
+    counts = np.array(score.confusion, dtype=np.float64)
+    return np.divide(counts, np.maximum(counts.sum(axis=1, keepdims=True), 1))
