@@ -78,6 +78,14 @@ def test_no_model_is_needed_with_a_speed_and_a_bearing(here):
     assert "b.npy: the shaft speed is unknown" in result.stderr
 
 
+def test_a_report_is_written_even_if_a_file_is_bad(here):
+    write(here / "c.npy", "outer", 11)
+    assert run("diagnose", "c.npy", "absent.npy", "-m", "m.npz", *RATE, "--report", "r.html").exit_code == 1
+    page = (here / "r.html").read_text(encoding="utf-8")
+    assert "[red]outer" in page
+    assert "absent.npy" in page
+
+
 def test_a_disagreement_is_flagged(here):
     (here / "data/[red]outer").rename(here / "data/ball")
     write(here / "c.npy", "outer", 11)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from faultropy.cli import console, options
+from faultropy.cli import console, options, reports
 
 if TYPE_CHECKING:
     from faultropy.diagnosis.verdicts import Diagnosis
@@ -24,20 +24,23 @@ def command(
     workers: options.Workers = options.ALL_CORES,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
+    report: options.Report = None,
 ) -> None:
     """Name each recording's fault, with a trained model or from the bearing and its speed."""
     from faultropy.diagnosis.model_diagnosis import diagnose_all
     from faultropy.diagnosis.verdicts import UNUSABLE
+    from faultropy.report import tables
+    from faultropy.report.ranking import Ranking
 
+    reports.require(report)
     trained = None
     if model is not None:
         from faultropy.diagnosis.model import Model
 
         trained = Model.load(model)
-    runner = console.runner(workers, scheduler)
-    results = diagnose_all(
-        files, trained, rate=rate, channel=channel, rpm=rpm, bearing=bearing, runner=runner
-    )
+    given: dict[str, Any] = {"rate": rate, "channel": channel, "rpm": rpm, "bearing": bearing}
+    results = diagnose_all(files, trained, **given, runner=console.runner(workers, scheduler))
+    ranking = Ranking()
     notes: list[str] = []
     failures: list[tuple[str, str]] = []
     bearings = {bearing}
@@ -45,42 +48,22 @@ def command(
     def noted() -> Iterator["Diagnosis"]:
         """Keep only what is printed, so that a large batch does not hold every figure's data."""
         for result in results:
-            notes.extend(console.about(result.file, note) for note in (*result.notes, *_conflict(result)))
-            bearings.add(result.entry and result.entry.bearing)
+            notes.extend(console.about(result.file, note) for note in tables.diagnosis_notes(result))
+            bearings.add(result.entry.bearing if result.entry else None)
             if result.verdict == UNUSABLE:
                 failures.append((result.file, result.reason))
+            if report:
+                ranking.add(result)
             yield result
 
     if json:
         console.print_json(result.to_dict() for result in noted())
     else:
-        _print_table([_row(result, with_model=trained is not None) for result in noted()])
+        rows = [tables.diagnosis_row(result, with_model=trained is not None) for result in noted()]
+        reports.show(tables.diagnoses(rows))
     if rpm is not None and not any(bearings):
         notes.append("--rpm had no effect: the envelope spectrum also needs --bearing")
     for note in notes:
         console.note(f"Note: {note}")
+    reports.write(report, ranking, trained, files=files, model=model, **given)
     console.finish(failures)
-
-
-def _row(result: "Diagnosis", *, with_model: bool) -> dict[str, Any]:
-    found = result.envelope
-    row: dict[str, Any] = {"file": result.file, "verdict": result.verdict}
-    if not with_model:
-        return row | {"confidence": found and found.confidence, "reason": result.reason}
-    call = found and (f"{found.fault} ({found.confidence})" if found.fault else found.verdict)
-    return row | {
-        "agree": result.model and f"{result.model.agreement:.0%}",
-        "envelope": f"{call} DISAGREES" if result.disagreement else call,
-        "reason": f"{result.reason}; envelope: {found.explain()}" if found and found.fault else result.reason,
-    }
-
-
-def _conflict(result: "Diagnosis") -> list[str]:
-    if not result.disagreement or result.envelope is None:
-        return []
-    return [f"the answers disagree: the model says {result.verdict}, the envelope {result.envelope.verdict}"]
-
-
-def _print_table(rows: list[dict[str, Any]]) -> None:
-    headers = [name for name in rows[0] if any(row[name] for row in rows)]
-    console.print_table(headers, ([row[name] for name in headers] for row in rows), right=("agree",))

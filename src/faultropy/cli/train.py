@@ -42,11 +42,9 @@ def command(
     """Learn a model from labelled recordings."""
     from faultropy.diagnosis.checks import DEFAULT_WINDOW
     from faultropy.diagnosis.model import Model
-    from faultropy.io.atomic import require_writable
-    from faultropy.io.manifest import collect
+    from faultropy.diagnosis.sources import collect_for_output
 
-    entries = collect(data, labelled=True, rate=rate, channel=channel)
-    require_writable(output, [*data, *(entry.path for entry in entries)])
+    entries = collect_for_output(data, output, labelled=True, rate=rate, channel=channel)
     runner = console.runner(workers, scheduler)
     if update:
         model = Model.load(output)

@@ -13,7 +13,8 @@ from faultropy.diagnosis.bearing import Bearing
 from faultropy.diagnosis.checks import Duplicates, fingerprint
 from faultropy.diagnosis.envelope_result import EnvelopeDiagnosis
 from faultropy.diagnosis.model_features import checked, known_rate, spread
-from faultropy.diagnosis.model_sources import HeldEntry, Source, Sources, as_entry, read_channel
+from faultropy.diagnosis.model_sources import HeldEntry, Source, as_entry, read_channel
+from faultropy.diagnosis.sources import Sources
 from faultropy.diagnosis.verdicts import UNKNOWN, UNUSABLE, Diagnosis, ModelDiagnosis
 from faultropy.errors import InputError
 from faultropy.io.entry import Entry

@@ -1,7 +1,7 @@
 """What a model takes as a recording, and which of a file's channels it reads."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from faultropy._types import PathLike
+from faultropy.diagnosis.sources import Sources
 from faultropy.errors import InputError
 from faultropy.io.channels import words
 from faultropy.io.entry import Entry
@@ -17,7 +18,6 @@ from faultropy.io.manifest import collect
 from faultropy.io.recording import Recording
 
 Source: TypeAlias = PathLike | Entry | Recording | ArrayLike
-Sources: TypeAlias = PathLike | Entry | Iterable[PathLike | Entry]
 Labelled: TypeAlias = Sources | Mapping[str, Source | Sequence[Source]]
 
 
