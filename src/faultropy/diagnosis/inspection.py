@@ -149,7 +149,7 @@ def _starter_row(inspection: Inspection, folder: Path, subfolder: str | None) ->
 
 
 def _examine(folder: Path, window: int, entry: Entry) -> list[tuple[ChannelSummary, str]]:
-    entry = replace(entry, path=folder / entry.path)
+    entry = replace(entry, location=folder / entry.path)
     if entry.channel is not None:
         streams = [entry.open_stream()]
     else:

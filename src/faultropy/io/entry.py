@@ -1,11 +1,39 @@
 """A recording to be read, with what the user says about it."""
 
+import os
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from faultropy._types import PathLike
 from faultropy.io.reading import open_stream
 from faultropy.io.recording import Recording, Stream
+
+
+class Row(Mapping[str, str]):
+    """A manifest's row. All rows share one `places`, so a long manifest takes far less room than dicts."""
+
+    __slots__ = ("_cells", "_places")
+
+    def __init__(self, places: dict[str, int], cells: tuple[str, ...]) -> None:
+        self._places, self._cells = places, cells
+
+    def __getitem__(self, heading: str) -> str:
+        place = self._places[heading]
+        return self._cells[place] if place < len(self._cells) else ""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+_NO_ROW = Row({}, ())
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,8 +42,8 @@ class Entry:
 
     Attributes
     ----------
-    path : Path
-        Where the file is.
+    location : path-like
+        Where the file is. `path` gives it as a Path.
     name : str
         The file as the user wrote it.
     label, bearing, point : str or None
@@ -26,11 +54,11 @@ class Entry:
         The channel to read.
     time : datetime or None
         When it was recorded.
-    columns : dict of str to str
+    columns : mapping of str to str
         The manifest's whole row, under its headings in lower case.
     """
 
-    path: Path
+    location: PathLike
     name: str
     label: str | None = None
     rate: float | None = None
@@ -39,7 +67,16 @@ class Entry:
     bearing: str | None = None
     time: datetime | None = None
     point: str | None = None
-    columns: dict[str, str] = field(default_factory=dict, hash=False)
+    columns: Mapping[str, str] = field(default_factory=lambda: _NO_ROW, hash=False)
+
+    def __post_init__(self) -> None:
+        # Text takes a third of the room of a Path, and a batch holds an entry for every file.
+        object.__setattr__(self, "location", os.fspath(self.location))
+
+    @property
+    def path(self) -> Path:
+        """Where the file is."""
+        return Path(self.location)
 
     def read(self) -> Recording:
         """Read the recording."""
@@ -47,4 +84,4 @@ class Entry:
 
     def open_stream(self) -> Stream:
         """Open the recording, to read it in pieces."""
-        return open_stream(self.path, channel=self.channel, rate=self.rate, rpm=self.rpm)
+        return open_stream(self.location, channel=self.channel, rate=self.rate, rpm=self.rpm)

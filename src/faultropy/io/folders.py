@@ -20,25 +20,20 @@ _DOCUMENT = re.compile(
 )
 
 
-def natural_order(path: str | Path) -> list[list[str | int]]:
-    """Return a key that sorts run2 before run10."""
-    return [
-        [
-            int(piece) if place % 2 else piece
-            for place, piece in enumerate(re.split(r"(\d+)", part.casefold()))
-        ]
-        for part in Path(path).parts
-    ]
+def natural_order(path: str) -> str:
+    """Return a key that sorts run2 before run10: each number is headed by its length."""
+    numbered = re.sub(r"0*(\d+)", lambda number: f"\1{chr(len(number[1]))}{number[1]}", path.casefold())
+    return f"{numbered.replace(os.sep, chr(0))}\0\0{path}"
 
 
-def files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[str]:
     """Return the files at any depth, in natural order, but for hidden files and documents."""
-    files: list[Path] = []
+    files: list[str] = []
     for parent, folders, names in os.walk(folder, onerror=_refuse, followlinks=True):
         here = Path(parent)
         folders[:] = [name for name in folders if not _JUNK.search(name) and not _loops(here / name)]
-        files += [here / name for name in names if not _JUNK.search(name) and not _DOCUMENT.search(name)]
-    return sorted(files, key=lambda path: (natural_order(path), path))
+        files += [str(here / name) for name in names if not _JUNK.search(name) and not _DOCUMENT.search(name)]
+    return sorted(files, key=natural_order)
 
 
 def files_matching(pattern: str) -> list[str]:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import zip_longest
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -12,7 +11,7 @@ from faultropy._arguments import positive
 from faultropy._types import PathLike
 from faultropy.errors import InputError
 from faultropy.io.archive import is_archive
-from faultropy.io.entry import Entry
+from faultropy.io.entry import Entry, Row
 from faultropy.io.failures import reading
 from faultropy.io.folders import files_in, files_matching
 from faultropy.io.manifest_table import Table, find_table, split_heading
@@ -52,7 +51,8 @@ def read_manifest(path: PathLike) -> list[Entry]:
         rows[:] = [numbered for numbered in reversed(rows) if not _is_remark(numbered[1], table, folder)]
         day_first = day_comes_first([_cell(row, table, "time") for _, row in rows])
         # Each row is let go as its entry is made, so that a long manifest is not held twice.
-        entries = [_entry(*rows.pop(), table, folder, day_first) for _ in range(len(rows))]
+        places = {heading: place for place, heading in enumerate(table.headings) if heading} | table.fields
+        entries = [_entry(*rows.pop(), table, places, folder, day_first) for _ in range(len(rows))]
         if not entries:
             raise InputError("the manifest lists no recordings")
         if len({entry.time.tzinfo is None for entry in entries if entry.time}) > 1:
@@ -125,17 +125,15 @@ def _expand(source: str, labelled: bool) -> list[Entry]:
         matches = files_matching(source)
         if matches:
             return [entry for match in matches for entry in _expand(match, labelled)]
-    return [Entry(path, source)]
+    return [Entry(source, source)]
 
 
 def _folder_entries(folder: Path, labelled: bool) -> list[Entry]:
-    files = [
-        path for path in files_in(folder) if not (path.suffix.lower() in (".npz", "") and is_archive(path))
-    ]
-    manifests = [path for path in files if is_manifest(path)]
+    files = [file for file in files_in(folder) if not _is_saved_model(Path(file))]
+    manifests = [path for path in map(Path, files) if is_manifest(path)]
     entries = _listed(manifests, labelled)
-    covered = {os.path.normpath(path) for path in (*manifests, *(entry.path for entry in entries))}
-    entries += [Entry(path, str(path)) for path in files if os.path.normpath(path) not in covered]
+    covered = {os.path.normpath(path) for path in (*manifests, *(entry.location for entry in entries))}
+    entries += [Entry(file, file) for file in files if os.path.normpath(file) not in covered]
     if not entries:
         raise InputError(f"{folder}: the folder holds no recordings")
     if not labelled:
@@ -145,11 +143,15 @@ def _folder_entries(folder: Path, labelled: bool) -> list[Entry]:
     ]
 
 
+def _is_saved_model(path: Path) -> bool:
+    return path.suffix.lower() in (".npz", "") and is_archive(path)
+
+
 def _listed(manifests: list[Path], labelled: bool) -> list[Entry]:
     """Return the entries of a folder's manifests, unless they list a file twice over."""
     named = [path for path in manifests if path.stem.lower() == "manifest"]
     listings = {path: read_manifest(path) for path in named or manifests if named or not _is_result(path)}
-    listed = [{os.path.normpath(entry.path) for entry in listing} for listing in listings.values()]
+    listed = [{os.path.normpath(entry.location) for entry in listing} for listing in listings.values()]
     if sum(map(len, listed)) == len(set().union(*listed)):
         return [entry for listing in listings.values() for entry in listing]
     if labelled:
@@ -208,21 +210,22 @@ def _is_remark(row: list[str], table: Table, folder: Path) -> bool:
     return (alone or name.lower().rstrip(":") in ("total", "sum")) and not re.search(r"\.\w{1,7}$", name)
 
 
-def _entry(line: int, row: list[str], table: Table, folder: Path, day_first: bool | None) -> Entry:
+def _entry(
+    line: int, row: list[str], table: Table, places: dict[str, int], folder: Path, day_first: bool | None
+) -> Entry:
     if any(row[len(table.headings) :]):
         raise InputError(
             f"line {line} has more cells than there are headings; quote a value that has a comma"
         )
-    columns = {heading: cell for heading, cell in zip_longest(table.headings, row, fillvalue="") if heading}
     values: dict[str, Any] = {}
     for field, place in table.fields.items():
-        text = columns[field] = _cell(row, table, field)
+        text = _cell(row, table, field)
         try:
             values[field] = _value(field, text, split_heading(table.headings[place])[1], table, day_first)
         except InputError as error:
             raise InputError(f"line {line}, column {table.headings[place]!r}: {error}") from None
     name = values.pop("file")
-    return Entry(_locate(folder, name), name, columns=columns, **values)
+    return Entry(_locate(folder, name), name, columns=Row(places, tuple(row)), **values)
 
 
 def _value(field: str, text: str, unit: str, table: Table, day_first: bool | None) -> Any:
