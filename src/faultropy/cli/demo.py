@@ -31,8 +31,7 @@ def command(
     (console.note if json else console.say)(SIMULATED)
     demo = run_demo(keep)
     if json:
-        parts = {"trained": demo.trained, "unlabelled": demo.unlabelled, "trends": demo.trends}
-        console.print_json({name: [one.to_dict() for one in part] for name, part in parts.items()})
+        console.print_json(demo.to_dict())
     else:
         _show(demo)
         _suggest(keep)
@@ -43,7 +42,7 @@ def _show(demo: "Demo") -> None:
     from faultropy.diagnosis.demo import STEPS
 
     # The envelope's grounds come in the second table.
-    trained = [tables.diagnosis_row(one, with_model=True) | {"reason": one.reason} for one in demo.trained]
+    trained = [tables.diagnosis_row(one, with_model=True, brief=True) for one in demo.trained]
     unlabelled = [tables.diagnosis_row(one, with_model=False) for one in demo.unlabelled]
     results = tables.diagnoses(trained), tables.diagnoses(unlabelled), tables.trends(demo.trends)
     for number, ((title, story), table) in enumerate(zip(STEPS.items(), results, strict=True), 1):
@@ -65,6 +64,6 @@ def _suggest(folder: Path | None) -> None:
         "diagnose new.csv --model model.npz --report diagnosis.html",
         f"monitor history.csv --baseline {HEALTHY_DAYS} --report trend.html",
         "features train.csv -o features.csv",
-        "evaluate train.csv --hold-out rpm",
+        "evaluate train.csv --hold-out rpm --report scores.html",
     ):
         console.say(f"  faultropy {arguments}")

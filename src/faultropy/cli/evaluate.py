@@ -161,7 +161,7 @@ def _inputs(data: list[Path]) -> Iterator[Path]:
     from faultropy.io.manifest import collect
 
     for source in data:
-        yield from files_in(source) if source.is_dir() else [source]
+        yield from map(Path, files_in(source)) if source.is_dir() else [source]
     yield from (entry.path for entry in collect(data))
 
 

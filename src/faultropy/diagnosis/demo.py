@@ -60,6 +60,11 @@ class Demo:
     unlabelled: tuple[Diagnosis, ...]
     trends: tuple[Trend, ...]
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return the verdicts and the trends as plain values, ready for JSON."""
+        parts = ("trained", "unlabelled", "trends")
+        return {"simulated": True} | {part: [one.to_dict() for one in getattr(self, part)] for part in parts}
+
 
 def run_demo(keep: PathLike | None = None) -> Demo:
     """Simulate recordings, train on some, diagnose others, and watch a fault grow.

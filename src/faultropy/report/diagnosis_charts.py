@@ -119,7 +119,7 @@ def surroundings(model: "Model", prototypes: Mapping[str, Floats], answer: Model
         y = np.full(len(seen), place) if flat else seen[:, 1]
         series.append(Series("dots" if colour == INK else "rings", seen[:, 0], y, colour, label))
     rows = [label for _, _, label in groups] if flat else ()
-    y_label = "" if flat else "away from both"
+    y_label = "" if flat else "off the line between them"
     return Chart("Windows among the prototypes", "towards the next class", y_label, series, rows=rows)
 
 
@@ -146,7 +146,7 @@ def trend(course: Trend, *, level: bool = False) -> Chart:
     if course.alarm:
         series.append(Series("cursors", [x[readings.index(course.alarm)]], [], RED, "alarm raised", 1.6))
     if level:
-        title, y_label = "Level", "dB over the baseline"
+        title, y_label = "Level over the baseline", "dB"
     else:
         title, y_label = "Distance from the baseline", "score"
         series.append(Series("level", [], [course.alarm_line], RED, "alarm line"))

@@ -52,7 +52,7 @@ def plot_envelope(result: Diagnosis | EnvelopeDiagnosis, *, ax: Axes | None = No
 
 def plot_entropy(model: "Model", result: Diagnosis | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw each trained class's entropy by scale, or that of the recording in `result` against them."""
-    return _draw(diagnosis_charts.entropy(model, result and _answer(result)), ax)
+    return _draw(diagnosis_charts.entropy(model, None if result is None else _answer(result)), ax)
 
 
 def plot_prototypes(model: "Model", result: Diagnosis | None = None, *, ax: Axes | None = None) -> Axes:

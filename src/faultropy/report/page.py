@@ -1,5 +1,6 @@
 """Writes a result as one HTML page that needs no network and no script."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from functools import cache
@@ -11,7 +12,7 @@ import jinja2
 
 from faultropy._types import PathLike
 from faultropy.diagnosis import demo
-from faultropy.diagnosis.monitor_result import Trend
+from faultropy.diagnosis.monitor_result import SUSTAINED, Trend
 from faultropy.diagnosis.verdicts import Diagnosis
 from faultropy.errors import InputError
 from faultropy.evaluation.reproduction import Reproduction
@@ -19,7 +20,7 @@ from faultropy.evaluation.results import Evaluation
 from faultropy.io.atomic import replacing, require_writable
 from faultropy.report import diagnosis_charts, score_charts, svg, tables
 from faultropy.report.chart import shortened
-from faultropy.report.ranking import TONES, Ranking
+from faultropy.report.ranking import TONES, Ranking, headline
 
 if TYPE_CHECKING:
     from faultropy.diagnosis.model import Model
@@ -86,7 +87,7 @@ def write_report(
 
 
 def require_page(path: PathLike) -> None:
-    """Refuse a page that cannot be written. Its suffix keeps a slip of the hand from replacing a recording."""
+    """Refuse a page that cannot be written. The suffix keeps a slip from replacing a recording."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"cannot write {path}: the name of a report must end in .html")
     require_writable(path)
@@ -99,8 +100,11 @@ def _content(result: Any, model: "Model | None") -> tuple[str, dict[str, Any]]:
     if isinstance(result, demo.Demo):
         rankings = {"trained": Ranking(result.trained), "unlabelled": Ranking(result.unlabelled)}
         return "demo", {"result": result, "simulated": demo.SIMULATED, "steps": demo.STEPS, **rankings}
-    ranking, trends = (result if isinstance(result, Ranking) else Ranking()), []
-    for one in () if result is ranking else result if isinstance(result, Iterable) else [result]:
+    if isinstance(result, Ranking):
+        return "diagnosis", {"ranking": result, "model": model}
+    ranking = Ranking()
+    trends: list[Trend] = []
+    for one in result if isinstance(result, Iterable) else [result]:
         if isinstance(one, Diagnosis) and not trends:
             ranking.add(one)
         elif isinstance(one, Trend) and not ranking.total:
@@ -112,9 +116,7 @@ def _content(result: Any, model: "Model | None") -> tuple[str, dict[str, Any]]:
             )
     if not trends and not ranking.total:
         raise InputError("there is no result to report; diagnose_all yields its results only once")
-    return (
-        ("monitoring", {"trends": trends}) if trends else ("diagnosis", {"ranking": ranking, "model": model})
-    )
+    return ("monitoring", {"trends": trends}) if trends else _content(ranking, model)
 
 
 def _text(value: Any) -> str:
@@ -122,6 +124,11 @@ def _text(value: Any) -> str:
         rest = [f"and {len(value) - _MOST_VALUES:,} more"] * (len(value) > _MOST_VALUES)
         return "\n".join([*map(_text, value[:_MOST_VALUES]), *rest])
     return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def _unpadded(figures: Any) -> str:
+    """Drop the spaces that line figures up on a terminal."""
+    return re.sub(r"([(-]) +", r"\1", str(figures))
 
 
 @cache
@@ -134,7 +141,14 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        charts=diagnosis_charts, score_charts=score_charts, tables=tables, layout=svg.layout, tones=TONES
+        charts=diagnosis_charts,
+        score_charts=score_charts,
+        tables=tables,
+        layout=svg.layout,
+        tones=TONES,
+        sustained=SUSTAINED,
     )
-    environment.filters.update(shortened=shortened, thousands="{:,}".format)
+    environment.filters.update(
+        headline=headline, shortened=shortened, thousands="{:,}".format, unpadded=_unpadded
+    )
     return environment

@@ -27,7 +27,7 @@ class Ranking:
     """The worst diagnoses of a batch, and a count of all its verdicts."""
 
     def __init__(self, results: Iterable[Diagnosis] = ()) -> None:
-        self.counts: Counter[tuple[str, str]] = Counter()  # by tone and verdict
+        self.counts: Counter[tuple[str, str]] = Counter()  # by tone and headline
         self.listed: list[Listed] = []
         self.detailed: list[tuple[tuple[float, ...], Diagnosis]] = []
         self.total = 0
@@ -37,15 +37,25 @@ class Ranking:
     def add(self, result: Diagnosis) -> None:
         """Take in one more diagnosis."""
         colour, found = tone(result), result.envelope
-        strength = found.score if found and found.fault else 0
-        rank = TONES.index(colour), not result.disagreement, -strength, self.total
+        likely, score = (found.confidence == "likely", found.score) if found and found.fault else (False, 0)
+        rank = TONES.index(colour), not result.disagreement, not likely, -score, self.total
         self.total += 1
-        self.counts[colour, result.verdict + " (disputed)" * bool(result.disagreement)] += 1
+        self.counts[colour, headline(result)] += 1
         # A recording that is too short for the model can still have an envelope spectrum.
-        row = tables.diagnosis_row(result, with_model=bool(result.model) or result.verdict == UNUSABLE)
+        row = tables.diagnosis_row(
+            result, with_model=bool(result.model) or result.verdict == UNUSABLE, brief=True
+        )
         insort(self.listed, Listed(rank, colour, row))
         insort(self.detailed, (rank, result))
         del self.listed[MOST_LISTED:], self.detailed[MOST_DETAILED:]
+
+
+def headline(result: Diagnosis) -> str:
+    """Return the verdict, and the envelope's fault where the verdict does not name it."""
+    fault = result.envelope and result.envelope.fault
+    if fault and fault not in (faults_named(result.verdict) or ()):
+        return f"{result.verdict}; envelope: {fault}"
+    return result.verdict
 
 
 def tone(result: Diagnosis) -> str:

@@ -67,4 +67,5 @@ def comparison(table: Comparison) -> Chart:
 def shares(score: Score) -> Floats:
     """Return the confusion matrix as shares of each true class's windows."""
     counts = np.array(score.confusion, dtype=np.float64)
-    return np.divide(counts, np.maximum(counts.sum(axis=1, keepdims=True), 1))
+    counts /= np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    return counts

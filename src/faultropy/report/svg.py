@@ -1,6 +1,6 @@
 """Lays a chart out for the template ``chart.svg``.
 
-Matplotlib builds dozens of artists for each pair of axes, which is too slow for a page with a thousand charts.
+Matplotlib builds dozens of artists for each pair of axes, too many for a page with hundreds of charts.
 Text in SVG also stays searchable, in any script for which the browser has a font.
 """
 
@@ -16,7 +16,7 @@ from faultropy.report.chart import OPACITY, Chart, Series, shortened
 
 _FINENESS = 2  # steps of a path in a pixel
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 14, 6, 36
-_ROW_HEIGHT, _LETTER_WIDTH = 24, 6.4
+_ROW_HEIGHT, _LETTER_WIDTH = 24, 7.2
 
 
 class Axis(NamedTuple):

@@ -23,17 +23,18 @@ class Table(NamedTuple):
     right: Collection[str] = ()
 
 
-def diagnosis_row(result: "Diagnosis", *, with_model: bool) -> dict[str, Any]:
-    """Return one recording's cells, by heading."""
+def diagnosis_row(result: "Diagnosis", *, with_model: bool, brief: bool = False) -> dict[str, Any]:
+    """Return one recording's cells, by heading. A `brief` row gives the grounds of the verdict alone."""
     found = result.envelope
     row: dict[str, Any] = {"file": result.file, "verdict": result.verdict}
     if not with_model:
         return row | {"confidence": found and found.confidence, "reason": result.reason}
     call = found and (f"{found.fault} ({found.confidence})" if found.fault else found.verdict)
+    second = f"; envelope: {found.explain()}" if found and found.fault and not brief else ""
     return row | {
         "agree": result.model and f"{result.model.agreement:.0%}",
         "envelope": f"{call} DISAGREES" if result.disagreement else call,
-        "reason": f"{result.reason}; envelope: {found.explain()}" if found and found.fault else result.reason,
+        "reason": result.reason + second,
     }
 
 
