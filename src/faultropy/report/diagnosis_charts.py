@@ -1,6 +1,7 @@
 """The charts of a diagnosis and of a trend."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +23,7 @@ _HARMONICS = 5
 _LEAST_TOP_DB = 25  # so that mere noise is not stretched until it looks like lines
 _MOST_CLASSES = 20
 _MOST_PROTOTYPES = 100  # of one class
+_LEAST_ASPECT = 0.35
 _LOWEST_SCORE = 0.01  # a logarithmic axis has no zero
 
 
@@ -39,7 +41,9 @@ def envelope(found: EnvelopeDiagnosis) -> Chart:
     expected = found.bearing.frequencies(found.rpm)
     lines = (best.harmonics, best.sidebands) if found.fault else ((), ())
     reach = (_HARMONICS + 0.5) * best.expected_hz if found.fault else 3.3 * expected["inner"]
-    right = min(float(hz[-1]), max([reach, *(1.05 * line.hz for group in lines for line in group)]))
+    # A narrow band's envelope holds nothing above the band's width, and a cursor there would look unmet.
+    end = float(hz[db > 0].max(initial=0)) or float(hz[-1])
+    right = min(1.02 * end, max([reach, *(1.05 * line.hz for group in lines for line in group)]))
     shown = hz <= right
     series = [Series("cursors", [found.rpm / 60], [], GREY, f"shaft {found.rpm / 60:.1f} Hz", 0.8)]
     for fault, fundamental in expected.items():
@@ -118,9 +122,14 @@ def surroundings(model: "Model", prototypes: Mapping[str, Floats], answer: Model
         seen = (points - origin) @ plane
         y = np.full(len(seen), place) if flat else seen[:, 1]
         series.append(Series("dots" if colour == INK else "rings", seen[:, 0], y, colour, label))
-    rows = [label for _, _, label in groups] if flat else ()
-    y_label = "" if flat else "off the line between them"
-    return Chart("Windows among the prototypes", "towards the next class", y_label, series, rows=rows)
+    title, x_label = "Windows among the prototypes", "towards the next class"
+    if flat:
+        return Chart(title, x_label, "", series, rows=[label for _, _, label in groups])
+    chart = Chart(title, x_label, "across", series)
+    # Stretched to fill the height, a small step across would look as large as the way to the next class.
+    low, high = chart.y_limits
+    room = max(0, _LEAST_ASPECT * np.ptp(chart.x_limits) - (high - low)) / 2
+    return replace(chart, y_range=(low - room, high + room))
 
 
 def trend(course: Trend, *, level: bool = False) -> Chart:

@@ -45,10 +45,11 @@ class Axis(NamedTuple):
 def layout(chart: Chart, width: int, height: int) -> dict[str, Any]:
     """Return the ticks, paths and legend of a chart of this size in pixels. Rows may make it taller."""
     rows = [shortened(row, width // 20) for row in chart.rows]
-    left = round(12 + _LETTER_WIDTH * max(map(len, rows))) if rows else _LEFT
     height = max(height, _TOP + _BOTTOM + _ROW_HEIGHT * len(rows))
-    x = Axis(*chart.x_limits, left, width - _RIGHT)
     y = Axis(*chart.y_limits, height - _BOTTOM, _TOP, chart.log_y)
+    y_ticks = y.placed(range(len(rows)), rows) if rows else _ticks(y, height // 35)
+    letters = max((len(label) for _, label in y_ticks), default=0)
+    x = Axis(*chart.x_limits, max(_LEFT, round(22 + _LETTER_WIDTH * letters)), width - _RIGHT)
     x_label = chart.x_label
     if chart.dates:
         x_ticks, x_label = _date_ticks(x)
@@ -61,7 +62,7 @@ def layout(chart: Chart, width: int, height: int) -> dict[str, Any]:
         "y": y,
         "x_label": x_label,
         "x_ticks": x_ticks,
-        "y_ticks": y.placed(range(len(rows)), rows) if rows else _ticks(y, height // 35),
+        "y_ticks": y_ticks,
         "fineness": _FINENESS,
         "paths": [(one, _path(one, x, y), OPACITY.get(one.shape, 1)) for one in chart.drawn],
         "legend": {(one.label, one.colour): one for one in chart.drawn if one.label}.values(),
@@ -73,7 +74,7 @@ def _ticks(axis: Axis, most: int, *, whole: bool = False) -> list[tuple[float, s
     if axis.log and axis.high > 4 * axis.low:
         locator = ticker.LogLocator(subs=(1, 2, 5) if axis.high < 300 * axis.low else (1,), numticks=12)
     values = [value for value in locator.tick_values(axis.low, axis.high) if value > 0 or not axis.log]
-    return axis.placed(values, [f"{value + 0.0:.6g}" for value in values])
+    return axis.placed(values, [f"{value + 0.0:.10g}" for value in values])
 
 
 def _date_ticks(axis: Axis) -> tuple[list[tuple[float, str]], str]:
