@@ -16,6 +16,12 @@ SECTIONS = {
     "headline": "entropies",
     "sweep": "entropies",
     "growth": "entropies",
+    "threads": "threads",
+    "interrupts": "threads",
+    "sof": "learners",
+    "stream": "learners",
+    "learners": "learners",
+    "methods": "learners",
 }
 
 
