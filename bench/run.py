@@ -22,6 +22,10 @@ SECTIONS = {
     "stream": "learners",
     "learners": "learners",
     "methods": "learners",
+    "reading": "commands",
+    "diagnosis": "commands",
+    "commands": "commands",
+    "batches": "commands",
 }
 
 

@@ -3,8 +3,11 @@
 #define FAULTROPY_BITS_H
 #include <stdint.h>
 
-#if defined(__AVX512F__) && !defined(FAULTROPY_PLAIN_BITS)
+#ifdef __AVX2__
 #include <immintrin.h>
+#endif
+
+#ifdef __AVX512F__
 typedef __m512i Bits;
 #define load_bits(words) _mm512_loadu_si512(words)
 #define store_bits(words, row) _mm512_storeu_si512(words, row)
@@ -26,6 +29,8 @@ static inline Bits differing(Bits a, Bits b) { EACH_WORD a.word[k] ^= b.word[k];
 static inline uint64_t count_word(uint64_t word) {
 #if defined(__POPCNT__) || (defined(__aarch64__) && defined(__GNUC__))
     return (uint64_t)__builtin_popcountll(word);
+#elif defined(_MSC_VER) && defined(__AVX2__)
+    return (uint64_t)_mm_popcnt_u64(word);
 #else
     word -= word >> 1 & 0x5555555555555555;
     word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
