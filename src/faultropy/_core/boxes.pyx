@@ -219,7 +219,9 @@ cdef void test_run(
         start = end
 
 
-cdef void test_slab(const Census* census, Team* team, Share* share, Py_ssize_t axis, Py_ssize_t number) noexcept nogil:
+cdef void test_slab(
+    const Census* census, Team* team, Share* share, Py_ssize_t axis, Py_ssize_t number
+) noexcept nogil:
     """Matching is mutual, so the windows of the slab's two ends bound the templates that reach it."""
     cdef const Ranks* ranks = census.ranks
     cdef bint above_only = census.pairs_only and axis == 0

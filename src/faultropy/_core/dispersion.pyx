@@ -79,7 +79,9 @@ cdef void classify_span(void* context, Py_ssize_t start, Py_ssize_t stop, int sl
                 classes[i] += limits_reached(x[i], limits)
 
 
-cdef inline void spell(const Dispersion* self, const int32_t* classes, Py_ssize_t count, Code* words) noexcept nogil:
+cdef inline void spell(
+    const Dispersion* self, const int32_t* classes, Py_ssize_t count, Code* words
+) noexcept nogil:
     """Read each window's classes, or the steps between them, as the digits of one number."""
     cdef Py_ssize_t i, k, delay = self.delay
     cdef uint32_t radix = self.radix

@@ -162,7 +162,9 @@ cdef double sum_directly(Fuzzy* self, Pairs* job) noexcept nogil:
     return total
 
 
-cdef double sum_memberships(Fuzzy* self, const Series* series, Py_ssize_t delay, Py_ssize_t length) noexcept nogil:
+cdef double sum_memberships(
+    Fuzzy* self, const Series* series, Py_ssize_t delay, Py_ssize_t length
+) noexcept nogil:
     cdef const Settings* settings = self.base.settings
     cdef Py_ssize_t templates = series.n - settings.m * delay
     cdef double power = settings.power, decay = M_LN2 if settings.half else 1, total = -1

@@ -250,7 +250,9 @@ cdef void sum_span(void* context, Py_ssize_t start, Py_ssize_t stop, int slot) n
         job.sums[group] = sum_group(job, &team, &job.scratch[slot], group)
 
 
-cdef bint place_in_plane(Triangle* job, const double* x, Py_ssize_t delay, double unit, double gain) noexcept nogil:
+cdef bint place_in_plane(
+    Triangle* job, const double* x, Py_ssize_t delay, double unit, double gain
+) noexcept nogil:
     """Centre the templates on a grid so fine that nothing is lost, yet each sums to exactly zero."""
     cdef double* rises = job.axes[0]
     cdef double* falls = job.axes[2]

@@ -15,7 +15,9 @@ cdef struct Windows:
     double slack, unit, amplitude_weight
 
 # Writes the weights of `count` windows from `start` on, at most TILE of them.
-ctypedef void (*Weigher)(const Windows* windows, Py_ssize_t start, Py_ssize_t count, double* weights) noexcept nogil
+ctypedef void (*Weigher)(
+    const Windows* windows, Py_ssize_t start, Py_ssize_t count, double* weights
+) noexcept nogil
 
 cdef struct Ordinal:
     Estimator base
@@ -93,7 +95,9 @@ cdef void encode(const void* context, Py_ssize_t start, Py_ssize_t count, uint64
                 codes[i] += lehmer_digit(x + i, k * delay, slack, 1, place)
 
 
-cdef void weigh_by_variance(const Windows* windows, Py_ssize_t start, Py_ssize_t count, double* weights) noexcept nogil:
+cdef void weigh_by_variance(
+    const Windows* windows, Py_ssize_t start, Py_ssize_t count, double* weights
+) noexcept nogil:
     """Fadlallah et al. 2013. Measuring from the window's first sample keeps an offset out."""
     cdef const double* x = windows.x + start
     cdef double sums[TILE]
@@ -110,7 +114,9 @@ cdef void weigh_by_variance(const Windows* windows, Py_ssize_t start, Py_ssize_t
         weights[i] -= sums[i] * sums[i] * share
 
 
-cdef void weigh_by_amplitude(const Windows* windows, Py_ssize_t start, Py_ssize_t count, double* weights) noexcept nogil:
+cdef void weigh_by_amplitude(
+    const Windows* windows, Py_ssize_t start, Py_ssize_t count, double* weights
+) noexcept nogil:
     """Azami and Escudero 2016: a blend of the mean absolute sample and the mean absolute step."""
     cdef const double* x = windows.x + start
     cdef double value, unit = windows.unit

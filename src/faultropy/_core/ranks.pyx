@@ -14,7 +14,9 @@ cdef struct Search:
     double tolerance
 
 
-cdef inline Py_ssize_t finished_by(const double* values, Py_ssize_t n, double tolerance, Py_ssize_t step) noexcept nogil:
+cdef inline Py_ssize_t finished_by(
+    const double* values, Py_ssize_t n, double tolerance, Py_ssize_t step
+) noexcept nogil:
     """How many windows the walk below has closed after `step` steps."""
     cdef Py_ssize_t middle, low = max(step - n, <Py_ssize_t>0), high = step // 2
     while low < high:

@@ -41,7 +41,9 @@ cdef struct Loading:
     int32_t peaks[MOST_SPANS]
 
 
-cdef inline void convert(Stored* kind, const char* start, Py_ssize_t stride, double* x, Py_ssize_t n) noexcept nogil:
+cdef inline void convert(
+    Stored* kind, const char* start, Py_ssize_t stride, double* x, Py_ssize_t n
+) noexcept nogil:
     cdef Py_ssize_t i
     cdef Stored value
     # memcpy, because arrays from files and packed records need not be aligned.
@@ -55,7 +57,9 @@ cdef inline void convert(Stored* kind, const char* start, Py_ssize_t stride, dou
             x[i] = <double>value
 
 
-cdef void convert_any(char code, const char* start, Py_ssize_t stride, double* x, Py_ssize_t n) noexcept nogil:
+cdef void convert_any(
+    char code, const char* start, Py_ssize_t stride, double* x, Py_ssize_t n
+) noexcept nogil:
     if code == c"d":
         convert(<double*>NULL, start, stride, x, n)
     elif code == c"f":

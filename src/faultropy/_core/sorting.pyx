@@ -28,7 +28,9 @@ cdef struct Pass:
     Py_ssize_t grain
 
 
-cdef inline uint64_t key_of(double value, double shrink, double least, double width, double top) noexcept nogil:
+cdef inline uint64_t key_of(
+    double value, double shrink, double least, double width, double top
+) noexcept nogil:
     return <uint64_t><uint32_t><int32_t>((value * shrink - least) / width * top) << 32
 
 

@@ -6,7 +6,9 @@ cdef enum:
     TILE = 512
 
 # Writes the codes of `count` windows from `start` on, at most TILE of them, each below the number of cells.
-ctypedef void (*Encoder)(const void* context, Py_ssize_t start, Py_ssize_t count, uint64_t* codes) noexcept nogil
+ctypedef void (*Encoder)(
+    const void* context, Py_ssize_t start, Py_ssize_t count, uint64_t* codes
+) noexcept nogil
 
 cdef struct Patterns:
     Encoder encode

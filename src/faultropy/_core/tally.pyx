@@ -73,7 +73,9 @@ cdef inline void find_cells(Tally* tally, uint64_t* codes, Py_ssize_t count) noe
         codes[i] = cell
 
 
-cdef inline void count_codes(uint32_t* counts, Py_ssize_t size, const uint64_t* codes, Py_ssize_t count) noexcept nogil:
+cdef inline void count_codes(
+    uint32_t* counts, Py_ssize_t size, const uint64_t* codes, Py_ssize_t count
+) noexcept nogil:
     cdef uint64_t packed = 0, one = 1
     cdef Py_ssize_t i
     if size > FEW_CELLS:
