@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 import faultropy as fp
-from faultropy.batch import Runner
+from faultropy.batch.runner import Runner
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from reference.machines import faulty_record, healthy_record

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from faultropy import batch
-from faultropy.batch import Runner
+from faultropy.batch import runner as batch
+from faultropy.batch.runner import Runner
 from faultropy.errors import InputError
 
 forks = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from faultropy.batch import Runner
+from faultropy.batch.runner import Runner
 from faultropy.cli.app import app
-from faultropy.diagnosis.extraction import extract_features
+from faultropy.diagnosis.extraction.run import extract_features
 from faultropy.io.manifest import read_manifest
 
 posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -70,8 +70,8 @@ def test_help_imports_nothing_heavy():
 STALLING = """
 import pathlib, time
 from faultropy.cli import app, console
-from faultropy.diagnosis import extraction_journal
-extraction_journal._COMMIT_SECONDS = -1
+from faultropy.diagnosis.extraction import journal
+journal._COMMIT_SECONDS = -1
 def stall(self, label, done, total):
     if done == total:
         print(flush=True)

@@ -9,7 +9,7 @@ import pytest
 from reference.machines import healthy_record
 
 import faultropy as fp
-from faultropy.diagnosis.spectra import noise_floor
+from faultropy.diagnosis.envelope.spectra import noise_floor
 
 RATE = 12_000
 TIME = np.arange(4 * RATE) / RATE

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import faultropy as fp
-from faultropy.batch import Runner
-from faultropy.diagnosis import extraction_job
-from faultropy.diagnosis.extraction import extract_features
-from faultropy.diagnosis.extraction_specs import PIPELINE_FEATURES, resolve_features
+from faultropy.batch.runner import Runner
+from faultropy.diagnosis.extraction import job
+from faultropy.diagnosis.extraction.run import extract_features
 from faultropy.diagnosis.windows import cut, resample
+from faultropy.features.named import PIPELINE_FEATURES, resolve_features
 from faultropy.learn.pipelines import METHODS
 
 SIGNALS = np.random.default_rng(0).normal(size=(4, 30_000))
@@ -53,7 +53,7 @@ def test_settings_choose_the_scheme():
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 @pytest.mark.parametrize("piece", [8000, 1 << 20])
 def test_rows_are_the_features_of_the_whole_signal(manifest, monkeypatch, suffix, piece):
-    monkeypatch.setattr(extraction_job, "PIECE_SAMPLES", piece)
+    monkeypatch.setattr(job, "PIECE_SAMPLES", piece)
     output = manifest.with_name(f"out.{suffix}")
     options = {"window": 1024, "overlap": 0.5, "resample": 12_000}
     expected = [
@@ -83,7 +83,7 @@ def test_only_rows_that_still_hold_are_resumed(manifest, change, resumed):
 
 
 def test_a_long_recording_resumes_at_its_next_piece(manifest, monkeypatch):
-    monkeypatch.setattr(extraction_job, "PIECE_SAMPLES", 4096)
+    monkeypatch.setattr(job, "PIECE_SAMPLES", 4096)
     output, totals = manifest.with_name("out.csv"), {}
     interrupted(manifest, output, ("0.npy", 4))
     extract_features(

@@ -6,9 +6,9 @@ import pytest
 from scipy.io import savemat
 
 import faultropy as fp
-from faultropy.diagnosis import model_classifier, model_training
-from faultropy.diagnosis.model_sources import shared_channel
-from faultropy.diagnosis.novelty import MOST_CENTRES
+from faultropy.diagnosis.entries import shared_channel
+from faultropy.diagnosis.trained import classifier, training
+from faultropy.diagnosis.trained.novelty import MOST_CENTRES
 from faultropy.diagnosis.verdicts import faults_named
 
 RATE = 12_000
@@ -119,7 +119,7 @@ def test_the_lowest_usable_rate_is_the_models_and_a_telltale_rate_is_noted():
 
 
 def test_rates_that_every_label_has_give_nothing_away():
-    assert model_training.rate_warnings({"a": (1000, 2000), "b": (1000, 2000), "c": (1000,)}) == []
+    assert training.rate_warnings({"a": (1000, 2000), "b": (1000, 2000), "c": (1000,)}) == []
 
 
 def test_the_channel_is_found_in_the_next_file(tmp_path):
@@ -217,8 +217,8 @@ def test_an_svm_tree_cannot_be_updated():
 
 
 def test_a_model_stays_bounded_as_data_grows(monkeypatch):
-    monkeypatch.setattr(model_training, "MOST_WINDOWS_A_LABEL", 50)
-    monkeypatch.setattr(model_classifier, "MOST_PROTOTYPES", 40)
+    monkeypatch.setattr(training, "MOST_WINDOWS_A_LABEL", 50)
+    monkeypatch.setattr(classifier, "MOST_PROTOTYPES", 40)
 
     def batch(first):
         seeds = {"normal": range(first, first + 60), "outer": range(first + 100, first + 160)}

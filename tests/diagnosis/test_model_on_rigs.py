@@ -8,9 +8,9 @@ import pytest
 
 import faultropy as fp
 from faultropy.diagnosis.checks import fingerprint
-from faultropy.diagnosis.model_diagnosis import diagnose_all
-from faultropy.diagnosis.model_features import Extractor
-from faultropy.diagnosis.model_sources import HeldEntry
+from faultropy.diagnosis.diagnosing import diagnose_all
+from faultropy.diagnosis.entries import HeldEntry
+from faultropy.diagnosis.trained.features import Extractor
 
 CONDITION = {"cwru": "load", "hit": "rpm"}
 

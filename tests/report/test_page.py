@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import faultropy as fp
-from faultropy.diagnosis.monitor_result import Reading, Trend
+from faultropy.diagnosis.monitoring.result import Reading, Trend
 from faultropy.report import ranking, svg
 from faultropy.report.chart import INK, Chart, Series
 from faultropy.report.page import write_report

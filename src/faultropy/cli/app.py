@@ -54,7 +54,7 @@ def _without_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
         except BrokenPipeError:
             raise  # Typer ends quietly on this one
         except (InputError, OSError, MemoryError) as error:
-            from faultropy.batch import explain
+            from faultropy.batch.runner import explain
 
             console.note(f"Error: {explain(error)}")
             raise typer.Exit(console.REFUSED) from None

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 if TYPE_CHECKING:
-    from faultropy.batch import Runner
+    from faultropy.batch.runner import Runner
 
 SOME_FAILED = 1  # the exit code of a batch with bad files
 REFUSED = 2  # the exit code when the job could not be done at all
@@ -94,7 +94,7 @@ def print_json(value: Any) -> None:
 
 def runner(workers: int, scheduler: str | None = None) -> "Runner":
     """Return a Runner that shows its progress."""
-    from faultropy.batch import Runner
+    from faultropy.batch.runner import Runner
 
     return Runner(workers, scheduler, _progress)
 

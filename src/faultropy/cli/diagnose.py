@@ -27,7 +27,7 @@ def command(
     report: options.Report = None,
 ) -> None:
     """Name each recording's fault, with a trained model or from the bearing and its speed."""
-    from faultropy.diagnosis.model_diagnosis import diagnose_all
+    from faultropy.diagnosis.diagnosing import diagnose_all
     from faultropy.diagnosis.verdicts import UNUSABLE
     from faultropy.report import tables
     from faultropy.report.ranking import Ranking
@@ -35,7 +35,7 @@ def command(
     reports.require(report)
     trained = None
     if model is not None:
-        from faultropy.diagnosis.model import Model
+        from faultropy.diagnosis.trained.model import Model
 
         trained = Model.load(model)
     given: dict[str, Any] = {"rate": rate, "channel": channel, "rpm": rpm, "bearing": bearing}

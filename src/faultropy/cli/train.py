@@ -9,7 +9,7 @@ from faultropy.cli import console, options
 from faultropy.errors import InputError
 
 if TYPE_CHECKING:
-    from faultropy.diagnosis.model import Model
+    from faultropy.diagnosis.trained.model import Model
 
 
 def command(
@@ -41,8 +41,8 @@ def command(
 ) -> None:
     """Learn a model from labelled recordings."""
     from faultropy.diagnosis.checks import DEFAULT_WINDOW
-    from faultropy.diagnosis.model import Model
     from faultropy.diagnosis.sources import collect_for_output
+    from faultropy.diagnosis.trained.model import Model
 
     entries = collect_for_output(data, output, labelled=True, rate=rate, channel=channel)
     runner = console.runner(workers, scheduler)

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from faultropy._types import PathLike
-from faultropy.diagnosis.baseline import Baseline
-from faultropy.diagnosis.model import Model
-from faultropy.diagnosis.model_diagnosis import diagnose_all
-from faultropy.diagnosis.monitor_result import Trend
+from faultropy.diagnosis.diagnosing import diagnose_all
+from faultropy.diagnosis.monitoring.baseline import Baseline
+from faultropy.diagnosis.monitoring.result import Trend
 from faultropy.diagnosis.simulator import simulate_bearing
+from faultropy.diagnosis.trained.model import Model
 from faultropy.diagnosis.verdicts import Diagnosis
 from faultropy.errors import InputError
 from faultropy.io.output import write_table

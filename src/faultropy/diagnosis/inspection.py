@@ -9,7 +9,7 @@ from typing import Any
 
 from faultropy._arguments import whole
 from faultropy._types import PathLike
-from faultropy.batch import Runner
+from faultropy.batch.runner import Runner
 from faultropy.diagnosis.checks import (
     DEFAULT_WINDOW,
     Duplicates,

@@ -103,16 +103,16 @@ def _first_gap(array: NDArray[Any], axis: int) -> str:
     value = signals[row][sample]
     where = f"row {row[0] if len(row) == 1 else row}" if row else "the signal"
     return (
-        f"{where} holds {'NaN' if np.isnan(value) else value} at sample {sample}; entropy needs finite values. "
-        'Mend the signal, or pass nan_policy="propagate" to get NaN for it'
+        f"{where} holds {'NaN' if np.isnan(value) else value} at sample {sample}; entropy needs finite "
+        'values. Mend the signal, or pass nan_policy="propagate" to get NaN for it'
     )
 
 
 def _warn_undefined(kernel: Kernel, count: int, total: int) -> None:
     warnings.warn(
-        f"{kernel.name} entropy is undefined for {count} of {total} values: it is inf where no templates match "
-        f"at length m + 1 = {kernel.m + 1}, and NaN where none match at m. Use a longer signal, a larger "
-        "tolerance or a smaller m",
+        f"{kernel.name} entropy is undefined for {count} of {total} values: it is inf where no templates "
+        f"match at length m + 1 = {kernel.m + 1}, and NaN where none match at m. Use a longer signal, a "
+        "larger tolerance or a smaller m",
         UndefinedEntropyWarning,
         stacklevel=4,
     )

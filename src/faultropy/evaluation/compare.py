@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from faultropy._arguments import one_of, thread_count, whole
-from faultropy.batch import Progress, Runner, explain
+from faultropy.batch.runner import Progress, Runner, explain
 from faultropy.errors import InputError
 from faultropy.evaluation import splits
 from faultropy.evaluation.dataset import Dataset, from_arrays, listed

@@ -9,7 +9,7 @@ from urllib.request import urlopen
 
 from faultropy._arguments import positive
 from faultropy._types import PathLike
-from faultropy.batch import Progress
+from faultropy.batch.runner import Progress
 from faultropy.errors import InputError
 from faultropy.io.atomic import replacing
 from faultropy.io.reading import read

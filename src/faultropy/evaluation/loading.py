@@ -8,10 +8,10 @@ import numpy as np
 
 from faultropy._arguments import positive, whole
 from faultropy._types import Floats
-from faultropy.batch import Runner
+from faultropy.batch.runner import Runner
 from faultropy.diagnosis.checks import DEFAULT_WINDOW, require_usable
-from faultropy.diagnosis.model_features import known_rate
-from faultropy.diagnosis.model_training import rate_warnings
+from faultropy.diagnosis.trained.features import known_rate
+from faultropy.diagnosis.trained.training import rate_warnings
 from faultropy.diagnosis.windows import cut, resample, window_step
 from faultropy.errors import InputError
 from faultropy.evaluation.dataset import Dataset, assemble, find_column, listed, matching, parse_selection

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 from faultropy._arguments import thread_count, whole
 from faultropy._types import Floats, PathLike
-from faultropy.batch import Progress, Runner
+from faultropy.batch.runner import Progress, Runner
 from faultropy.errors import InputError
 from faultropy.evaluation import cwru, printed
 from faultropy.evaluation.dataset import Dataset, listed

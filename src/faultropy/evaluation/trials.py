@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.preprocessing import FunctionTransformer
 
 from faultropy._types import Floats, Integers
-from faultropy.batch import Progress
+from faultropy.batch.runner import Progress
 from faultropy.errors import InputError
 from faultropy.evaluation.dataset import Dataset
 from faultropy.evaluation.methods import Method

@@ -11,7 +11,7 @@ _ESTIMATOR_OPTIONS = frozenset(name for estimator in ESTIMATORS for name in defa
 
 
 def _explicit(settings: dict[str, Any]) -> dict[str, Any]:
-    """Return a transformer's parameters as its function's keywords, with the estimator's defaults filled in."""
+    """Return a transformer's parameters as its function's keywords, with the estimator's defaults."""
     del settings["workers"]
     given = {
         name: value for name, value in settings.items() if value is not None or name not in _ESTIMATOR_OPTIONS

@@ -4,6 +4,7 @@ from sklearn.pipeline import Pipeline
 
 from faultropy._arguments import one_of
 from faultropy.features.entropy import HierarchicalEntropy, MultiscaleEntropy
+from faultropy.features.named import PIPELINE_FEATURES
 from faultropy.features.spectrum import VibrationSignature
 from faultropy.learn.laplacian import LaplacianScoreSelector
 from faultropy.learn.reducer import ShrinkageLDA
@@ -12,12 +13,16 @@ from faultropy.learn.svm_tree import SVMTreeClassifier
 
 
 def _default() -> Pipeline:
-    return _chain(VibrationSignature(), ShrinkageLDA(shrinkage=0.7, drift=0.04), HMDSOFClassifier())
+    return _chain(
+        VibrationSignature(**PIPELINE_FEATURES["default"].options),
+        ShrinkageLDA(shrinkage=0.7, drift=0.04),
+        HMDSOFClassifier(),
+    )
 
 
 def _mpe_lda_hmdsof() -> Pipeline:
     return _chain(
-        MultiscaleEntropy("permutation", scales=32, m=6, delay=1, normalize=True),
+        MultiscaleEntropy(**PIPELINE_FEATURES["mpe-lda-hmdsof"].options),
         ShrinkageLDA(shrinkage=0.0),
         HMDSOFClassifier(granularity=12, metric="euclidean", n_means=3),
     )
@@ -25,7 +30,7 @@ def _mpe_lda_hmdsof() -> Pipeline:
 
 def _hfe_ls_isvmbt() -> Pipeline:
     return _chain(
-        HierarchicalEntropy("fuzzy", levels=3, m=2, delay=1, r=0.15),
+        HierarchicalEntropy(**PIPELINE_FEATURES["hfe-ls-isvmbt"].options),
         LaplacianScoreSelector(n_features=4),
         SVMTreeClassifier(order="both"),
     )

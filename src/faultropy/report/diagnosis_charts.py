@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from faultropy._types import Floats
-from faultropy.diagnosis.envelope_result import EnvelopeDiagnosis
-from faultropy.diagnosis.model_features import spread
-from faultropy.diagnosis.monitor_result import Trend
+from faultropy.diagnosis.envelope.result import EnvelopeDiagnosis
+from faultropy.diagnosis.monitoring.result import Trend
+from faultropy.diagnosis.trained.features import spread
 from faultropy.diagnosis.verdicts import Diagnosis, ModelDiagnosis
 from faultropy.errors import InputError
 from faultropy.report.chart import AMBER, BLUE, GREEN, GREY, INK, PALE, PALETTE, PINK, RED, Chart, Series
 
 if TYPE_CHECKING:
-    from faultropy.diagnosis.model import Model
+    from faultropy.diagnosis.trained.model import Model
 
 _FAULT_COLOURS = {"outer": RED, "inner": BLUE, "ball": GREEN, "cage": PINK}
 _STATE_COLOURS = {"baseline": GREY, "normal": BLUE, "high": RED}

@@ -9,8 +9,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from faultropy.diagnosis.envelope_result import EnvelopeDiagnosis
-from faultropy.diagnosis.monitor_result import Trend
+from faultropy.diagnosis.envelope.result import EnvelopeDiagnosis
+from faultropy.diagnosis.monitoring.result import Trend
 from faultropy.diagnosis.verdicts import Diagnosis, ModelDiagnosis
 from faultropy.errors import InputError
 from faultropy.evaluation.reproduction import Comparison
@@ -19,7 +19,7 @@ from faultropy.report import diagnosis_charts, score_charts, tables
 from faultropy.report.chart import INK, OPACITY, Chart, Series, shortened
 
 if TYPE_CHECKING:
-    from faultropy.diagnosis.model import Model
+    from faultropy.diagnosis.trained.model import Model
 
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 _MOST_NAMED_CLASSES = 30

@@ -12,7 +12,7 @@ import jinja2
 
 from faultropy._types import PathLike
 from faultropy.diagnosis import demo
-from faultropy.diagnosis.monitor_result import SUSTAINED, Trend
+from faultropy.diagnosis.monitoring.result import SUSTAINED, Trend
 from faultropy.diagnosis.verdicts import Diagnosis
 from faultropy.errors import InputError
 from faultropy.evaluation.reproduction import Reproduction
@@ -23,7 +23,7 @@ from faultropy.report.chart import shortened
 from faultropy.report.ranking import TONES, Ranking, headline
 
 if TYPE_CHECKING:
-    from faultropy.diagnosis.model import Model
+    from faultropy.diagnosis.trained.model import Model
 
 Result: TypeAlias = (
     Diagnosis

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from faultropy.diagnosis.monitor_result import Reading, Trend
+    from faultropy.diagnosis.monitoring.result import Reading, Trend
     from faultropy.diagnosis.verdicts import Diagnosis
     from faultropy.evaluation.reproduction import Comparison, Row
     from faultropy.evaluation.results import Accuracy, Evaluation, Score

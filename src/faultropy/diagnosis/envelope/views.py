@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from faultropy.diagnosis.spectra import PADDING, Bins, Mask, Singles, noise_floor, power_of, taper
+from faultropy.diagnosis.envelope.spectra import PADDING, Bins, Mask, Singles, noise_floor, power_of, taper
 
 # Into how many bands each kind cuts the spectrum. The counts differ so that the bands' edges do.
 _WHITENED_BANDS = (1, 3, 8)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from faultropy._types import Floats
-from faultropy.batch import Runner
+from faultropy.batch.runner import Runner
 from faultropy.diagnosis.bearing import Bearing
 from faultropy.diagnosis.checks import Duplicates, fingerprint
-from faultropy.diagnosis.envelope_result import EnvelopeDiagnosis
-from faultropy.diagnosis.model_features import checked, known_rate, spread
-from faultropy.diagnosis.model_sources import HeldEntry, Source, as_entry, read_channel
+from faultropy.diagnosis.entries import HeldEntry, Source, as_entry, read_channel
+from faultropy.diagnosis.envelope.result import EnvelopeDiagnosis
 from faultropy.diagnosis.sources import Sources
+from faultropy.diagnosis.trained.features import checked, known_rate, spread
 from faultropy.diagnosis.verdicts import UNKNOWN, UNUSABLE, Diagnosis, ModelDiagnosis
 from faultropy.errors import InputError
 from faultropy.io.entry import Entry
@@ -22,8 +22,8 @@ from faultropy.io.manifest import collect
 from faultropy.io.recording import Recording
 
 if TYPE_CHECKING:
-    from faultropy.diagnosis.model import Model
-    from faultropy.diagnosis.model_state import State
+    from faultropy.diagnosis.trained.model import Model
+    from faultropy.diagnosis.trained.state import State
 
 _LEAST_AGREEMENT = 0.5
 _POINTS_KEPT = 32
@@ -147,7 +147,7 @@ def _diagnose(state: "State | None", bearing: Bearing | None, entry: Entry) -> D
 
 
 def _ask_envelope(recording: Recording, bearing: Bearing | str | None) -> EnvelopeDiagnosis:
-    from faultropy.diagnosis.envelope import envelope_diagnosis
+    from faultropy.diagnosis.envelope.analysis import envelope_diagnosis
 
     if not bearing:
         raise InputError(_NO_BEARING)

@@ -9,8 +9,8 @@ import numpy as np
 
 from faultropy._arguments import positive
 from faultropy._types import Floats
-from faultropy.diagnosis.baseline_features import FEATURE_NAMES, LEAST_SPREAD, Measurement
-from faultropy.diagnosis.monitor_points import Point
+from faultropy.diagnosis.monitoring.features import FEATURE_NAMES, LEAST_SPREAD, Measurement
+from faultropy.diagnosis.monitoring.points import Point
 from faultropy.errors import InputError
 from faultropy.learn.arrays import Arrays, saved
 from faultropy.learn.prototypes import Prototypes

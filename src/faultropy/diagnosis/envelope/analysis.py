@@ -11,7 +11,7 @@ from faultropy._arguments import positive
 from faultropy._types import Floats
 from faultropy.diagnosis.bearing import Bearing, Fault
 from faultropy.diagnosis.checks import find_problems, refuse_fatal
-from faultropy.diagnosis.envelope_lines import (
+from faultropy.diagnosis.envelope.lines import (
     HARMONICS,
     SLIP,
     Match,
@@ -20,11 +20,11 @@ from faultropy.diagnosis.envelope_lines import (
     strongest_family,
     visible_lines,
 )
-from faultropy.diagnosis.envelope_result import Confidence, EnvelopeDiagnosis, EnvelopeSpectrum, FaultEvidence
-from faultropy.diagnosis.envelope_rhythm import cage_rhythm, repeats
-from faultropy.diagnosis.envelope_views import Views, take_views
-from faultropy.diagnosis.spectra import Singles
-from faultropy.diagnosis.speed import SPEED_TOLERANCE, Speed, SpeedSearch, unknown_speed
+from faultropy.diagnosis.envelope.result import Confidence, EnvelopeDiagnosis, EnvelopeSpectrum, FaultEvidence
+from faultropy.diagnosis.envelope.rhythm import cage_rhythm, repeats
+from faultropy.diagnosis.envelope.spectra import Singles
+from faultropy.diagnosis.envelope.speed import SPEED_TOLERANCE, Speed, SpeedSearch, unknown_speed
+from faultropy.diagnosis.envelope.views import Views, take_views
 from faultropy.errors import InputError
 
 # The share of records of plain noise that may get a call of each kind, over the whole search.

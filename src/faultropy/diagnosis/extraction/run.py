@@ -12,15 +12,15 @@ from typing import Any, Literal
 
 from faultropy._arguments import one_of, positive, whole
 from faultropy._types import PathLike
-from faultropy.batch import Runner
+from faultropy.batch.runner import Runner
 from faultropy.diagnosis.checks import DEFAULT_WINDOW
-from faultropy.diagnosis.extraction_job import Job, Plan
-from faultropy.diagnosis.extraction_journal import Journal, journal_in
-from faultropy.diagnosis.extraction_specs import resolve_features
-from faultropy.diagnosis.extraction_table import Layout
+from faultropy.diagnosis.extraction.job import Job, Plan
+from faultropy.diagnosis.extraction.journal import Journal, journal_in
+from faultropy.diagnosis.extraction.table import Layout
 from faultropy.diagnosis.sources import Sources, collect_for_output
 from faultropy.diagnosis.windows import RATE_TOLERANCE, window_step
 from faultropy.errors import InputError
+from faultropy.features.named import resolve_features
 from faultropy.io.atomic import replacing
 from faultropy.io.entry import Entry
 from faultropy.io.output import table_format

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from faultropy._arguments import positive, whole
 from faultropy._types import Floats, PathLike
-from faultropy.diagnosis.model_classifier import Classifier
-from faultropy.diagnosis.model_features import Extractor
-from faultropy.diagnosis.model_training import Example, check_labels
+from faultropy.diagnosis.trained.classifier import Classifier
+from faultropy.diagnosis.trained.features import Extractor
+from faultropy.diagnosis.trained.training import Example, check_labels
 from faultropy.errors import InputError
 from faultropy.io.archive import load_archive, save_archive
 from faultropy.learn.arrays import Arrays, saved

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 from faultropy.diagnosis.bearing import Fault
-from faultropy.diagnosis.envelope_result import Confidence, EnvelopeDiagnosis
+from faultropy.diagnosis.envelope.result import Confidence, EnvelopeDiagnosis
 
 ALARM_LINE = 1.0
 SUSTAINED = 3  # running recordings in a row that raise an alarm, or clear it

@@ -7,7 +7,7 @@ from faultropy._arguments import one_of
 from faultropy.entropy.kernels import ESTIMATORS
 from faultropy.features.specs import FeatureSpec
 
-# The first steps of the named pipelines, spelt out because building those imports scikit-learn.
+# The first steps of the named pipelines, as data that needs no scikit-learn.
 PIPELINE_FEATURES = {
     "default": FeatureSpec("signature", {"bands": 32, "frame": 128, "levels": 3}),
     "mpe-lda-hmdsof": FeatureSpec(

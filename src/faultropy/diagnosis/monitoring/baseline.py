@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from faultropy._arguments import whole
 from faultropy._types import PathLike
-from faultropy.batch import Runner
-from faultropy.diagnosis.baseline_features import FEATURE_SET, Measurement, measure
-from faultropy.diagnosis.baseline_point import LEAST_RECORDINGS, PointBaseline
+from faultropy.batch.runner import Runner
 from faultropy.diagnosis.bearing import Bearing
-from faultropy.diagnosis.monitor import follow
-from faultropy.diagnosis.monitor_points import Channels, Point, Series, by_point
-from faultropy.diagnosis.monitor_result import Trend
+from faultropy.diagnosis.monitoring.features import FEATURE_SET, Measurement, measure
+from faultropy.diagnosis.monitoring.healthy import LEAST_RECORDINGS, PointBaseline
+from faultropy.diagnosis.monitoring.points import Channels, Point, Series, by_point
+from faultropy.diagnosis.monitoring.result import Trend
+from faultropy.diagnosis.monitoring.scoring import follow
 from faultropy.errors import InputError
 from faultropy.io.archive import load_archive, save_archive
 from faultropy.io.entry import Entry

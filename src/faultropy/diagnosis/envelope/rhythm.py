@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 
 from faultropy._types import Floats
-from faultropy.diagnosis.envelope_lines import Match
-from faultropy.diagnosis.envelope_views import EDGE_SHARE, Views
+from faultropy.diagnosis.envelope.lines import Match
+from faultropy.diagnosis.envelope.views import EDGE_SHARE, Views
 
 
 def repeats(views: Views, match: Match) -> bool:

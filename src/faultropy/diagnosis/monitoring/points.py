@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from faultropy._types import PathLike
-from faultropy.diagnosis.model_sources import Source, as_entry
+from faultropy.diagnosis.entries import Source, as_entry
 from faultropy.errors import InputError
 from faultropy.io.entry import Entry
 from faultropy.io.manifest import collect

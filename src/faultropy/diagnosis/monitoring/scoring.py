@@ -8,15 +8,15 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from faultropy.batch import Outcome, Runner
-from faultropy.diagnosis.baseline_features import measure
-from faultropy.diagnosis.baseline_point import PointBaseline
+from faultropy.batch.runner import Outcome, Runner
 from faultropy.diagnosis.bearing import Bearing, Fault
 from faultropy.diagnosis.checks import refuse_fatal
-from faultropy.diagnosis.envelope_result import EnvelopeDiagnosis
-from faultropy.diagnosis.model_features import known_rate
-from faultropy.diagnosis.monitor_points import Point
-from faultropy.diagnosis.monitor_result import ALARM_LINE, SUSTAINED, WORST_FIRST, Reading, Status, Trend
+from faultropy.diagnosis.envelope.result import EnvelopeDiagnosis
+from faultropy.diagnosis.monitoring.features import measure
+from faultropy.diagnosis.monitoring.healthy import PointBaseline
+from faultropy.diagnosis.monitoring.points import Point
+from faultropy.diagnosis.monitoring.result import ALARM_LINE, SUSTAINED, WORST_FIRST, Reading, Status, Trend
+from faultropy.diagnosis.trained.features import known_rate
 from faultropy.errors import InputError
 from faultropy.io.entry import Entry
 from faultropy.io.recording import Recording
@@ -102,7 +102,7 @@ def _score(task: Task) -> Scored:
 def _diagnose(recording: Recording, bearing: Bearing | str | None) -> EnvelopeDiagnosis:
     if not bearing or recording.rpm is None:
         raise InputError("give --bearing and --rpm, or a manifest with those columns")
-    from faultropy.diagnosis.envelope import envelope_diagnosis
+    from faultropy.diagnosis.envelope.analysis import envelope_diagnosis
 
     return envelope_diagnosis(
         recording.samples, rate=known_rate(recording), rpm=recording.rpm, bearing=bearing

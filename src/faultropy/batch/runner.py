@@ -81,14 +81,14 @@ class Runner:
         workers = min(thread_count(self.workers), len(items))
         if workers == 1 and self.scheduler is None:
             return (attempt(item) for item in items)
-        from faultropy import _pools
+        from faultropy.batch import pools
 
         if self.scheduler is not None:
-            return _pools.on_dask(attempt, items, self.scheduler)
+            return pools.on_dask(attempt, items, self.scheduler)
         backend = choose_backend(len(items))
         if backend == "fork":
-            return _pools.on_forks(attempt, items, workers)
-        return _pools.on_joblib(attempt, items, workers, backend)
+            return pools.on_forks(attempt, items, workers)
+        return pools.on_joblib(attempt, items, workers, backend)
 
 
 def choose_backend(item_count: int) -> str:

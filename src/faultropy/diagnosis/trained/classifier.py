@@ -9,7 +9,7 @@ import numpy as np
 
 from faultropy._arguments import one_of, whole
 from faultropy._types import Floats, Integers
-from faultropy.diagnosis.novelty import Gauge, Likeness, Novelty, Sample
+from faultropy.diagnosis.trained.novelty import Gauge, Likeness, Novelty, Sample
 from faultropy.learn.arrays import Arrays, damaged, saved
 from faultropy.learn.discriminant import Discriminant
 from faultropy.learn.prototypes import Prototypes

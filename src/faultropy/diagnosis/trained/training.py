@@ -9,11 +9,11 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from faultropy._types import Floats
-from faultropy.batch import Outcome, Runner
+from faultropy.batch.runner import Outcome, Runner
 from faultropy.diagnosis.checks import fingerprint
-from faultropy.diagnosis.envelope_result import NO_EVIDENCE
-from faultropy.diagnosis.model_features import Extractor, checked, known_rate
-from faultropy.diagnosis.model_sources import read_channel, shared_channel
+from faultropy.diagnosis.entries import read_channel, shared_channel
+from faultropy.diagnosis.envelope.result import NO_EVIDENCE
+from faultropy.diagnosis.trained.features import Extractor, checked, known_rate
 from faultropy.diagnosis.verdicts import UNKNOWN, UNUSABLE
 from faultropy.diagnosis.windows import Resampler
 from faultropy.errors import InputError

@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faultropy._types import Floats, PathLike
-from faultropy.batch import Runner
+from faultropy.batch.runner import Runner
 from faultropy.diagnosis.bearing import Bearing
 from faultropy.diagnosis.checks import DEFAULT_WINDOW
-from faultropy.diagnosis.model_classifier import Classifier
-from faultropy.diagnosis.model_diagnosis import diagnose
-from faultropy.diagnosis.model_features import Extractor
-from faultropy.diagnosis.model_sources import Labelled, Source, labelled_entries
-from faultropy.diagnosis.model_state import MOST_DIGESTS, State, TrainedClass
-from faultropy.diagnosis.model_training import Example, Lesson, check_labels, prepare, rate_warnings
-from faultropy.diagnosis.novelty import Sample
+from faultropy.diagnosis.diagnosing import diagnose
+from faultropy.diagnosis.entries import Labelled, Source, labelled_entries
+from faultropy.diagnosis.trained.classifier import Classifier
+from faultropy.diagnosis.trained.features import Extractor
+from faultropy.diagnosis.trained.novelty import Sample
+from faultropy.diagnosis.trained.state import MOST_DIGESTS, State, TrainedClass
+from faultropy.diagnosis.trained.training import Example, Lesson, check_labels, prepare, rate_warnings
 from faultropy.diagnosis.verdicts import Diagnosis
 from faultropy.errors import InputError
 from faultropy.learn.prototypes import Prototypes

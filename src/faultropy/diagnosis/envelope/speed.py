@@ -7,7 +7,15 @@ from scipy import fft
 from scipy.special import gammaincc
 
 from faultropy._types import Floats, Integers
-from faultropy.diagnosis.spectra import LINE_WIDTH, PADDING, Singles, noise_floor, on_mains, power_of, taper
+from faultropy.diagnosis.envelope.spectra import (
+    LINE_WIDTH,
+    PADDING,
+    Singles,
+    noise_floor,
+    on_mains,
+    power_of,
+    taper,
+)
 
 SPEED_TOLERANCE = 0.045  # how far the given speed may be from the true one
 _LONGEST = 40

@@ -7,7 +7,7 @@ import numpy as np
 
 from faultropy._types import Floats
 from faultropy.diagnosis.checks import Problem, find_problems, fingerprint, refuse_fatal
-from faultropy.diagnosis.model_features import known_rate
+from faultropy.diagnosis.trained.features import known_rate
 from faultropy.diagnosis.windows import Resampler, cut, resample
 from faultropy.entropy.schemes import multiscale_entropy
 from faultropy.io.recording import Recording

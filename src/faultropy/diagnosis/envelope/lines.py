@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultropy._types import Floats, Integers
-from faultropy.diagnosis.envelope_result import Line
-from faultropy.diagnosis.envelope_views import Views
-from faultropy.diagnosis.spectra import LINE_WIDTH, MAINS_HZ, PADDING, Mask, Singles, on_mains
-from faultropy.diagnosis.speed import Speed
+from faultropy.diagnosis.envelope.result import Line
+from faultropy.diagnosis.envelope.spectra import LINE_WIDTH, MAINS_HZ, PADDING, Mask, Singles, on_mains
+from faultropy.diagnosis.envelope.speed import Speed
+from faultropy.diagnosis.envelope.views import Views
 
 HARMONICS = 4
 SLIP = 0.02  # how far a fault's frequency may be from the geometry's

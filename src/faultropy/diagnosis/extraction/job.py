@@ -11,7 +11,7 @@ import numpy as np
 
 from faultropy._types import Floats
 from faultropy.diagnosis.checks import find_problems_in_pieces, refuse_fatal
-from faultropy.diagnosis.extraction_table import Layout
+from faultropy.diagnosis.extraction.table import Layout
 from faultropy.diagnosis.windows import Resampler, cut, window_step
 from faultropy.errors import InputError
 from faultropy.features.specs import FeatureSpec

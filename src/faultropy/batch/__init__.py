@@ -1,0 +1,1 @@
+"""Running one job over many files."""

@@ -1,0 +1,1 @@
+"""Diagnosis with no labels, from the rate at which impacts repeat."""

@@ -1,0 +1,1 @@
+"""Tables of features from batches of recordings."""

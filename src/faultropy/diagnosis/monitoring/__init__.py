@@ -1,0 +1,1 @@
+"""Watching a machine against its healthy baseline."""

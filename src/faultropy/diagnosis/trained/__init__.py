@@ -1,0 +1,1 @@
+"""The model that is learned from labelled recordings."""
