@@ -29,6 +29,11 @@ COMMON_FLAGS = {
     "unix": ["-O3", "-fno-trapping-math", "-fno-math-errno"],
     "msvc": ["/O2", "/fp:precise"],  # before Visual Studio 2022, this fuses too
 }
+# Kernels get loops without branches by passing constants to inline functions, so those must be inlined.
+KERNEL_FLAGS = {
+    "unix": ["-DCYTHON_INLINE=inline __attribute__((always_inline))", "-funroll-loops"],
+    "msvc": ["/DCYTHON_INLINE=__forceinline"],
+}
 FUSING_FLAGS = {
     True: {"unix": ["-ffp-contract=fast"], "msvc": ["/fp:contract"]},
     False: {"unix": ["-ffp-contract=off"], "msvc": []},
@@ -56,7 +61,7 @@ class BuildLevels(build_ext):
         ext.extra_compile_args = [
             *COMMON_FLAGS[family],
             *FUSING_FLAGS[module in FUSED][family],
-            *LEVEL_FLAGS.get(level, LEVEL_FLAGS["baseline"])[family],
+            *(KERNEL_FLAGS[family] + LEVEL_FLAGS[level][family] if level in LEVELS else []),
         ]
         if family == "unix":
             ext.extra_compile_args += ["-O1", "-g1"] if CHECKED else ["-g0"]

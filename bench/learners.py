@@ -53,9 +53,19 @@ def fit_case(per_class, features, classes=1, metric="euclidean"):
     return Case(job, lambda: fp.SOFClassifier(metric=metric).fit(X, y), [baseline])
 
 
+def correlated(per_class, features, classes, seed=0):
+    """Nine factors and some noise. Hundreds of independent features would leave one prototype a class."""
+    factors, labels = blobs(per_class, min(features, 9), classes, seed)
+    mixing = np.linalg.qr(np.random.default_rng(7).normal(size=(features, factors.shape[1])))[0]
+    noise = np.random.default_rng(seed + 2).normal(size=(len(labels), features)) / np.sqrt(features)
+    return factors @ mixing.T + 0.5 * noise, labels
+
+
 def predict_case(per_class, features, classes, queries=2000):
-    model = fp.HMDSOFClassifier().fit(*blobs(per_class, features, classes))
-    X = blobs(queries, features, classes, seed=1)[0][:queries]
+    X, y = correlated(per_class, features, classes)
+    half = len(y) // 2
+    model = fp.HMDSOFClassifier().fit(X[:half], y[:half]).partial_fit(X[half:], y[half:])
+    X = correlated(queries // classes + 1, features, classes, seed=1)[0][:queries]
     rivals = [
         KNeighborsClassifier(3, algorithm=algorithm).fit(model.prototypes_, model.prototype_labels_)
         for algorithm in ("brute", "kd_tree")[: 1 + (features < 50)]

@@ -1,6 +1,6 @@
 """Fuzzy entropy (Chen et al.): every membership is exp(-(d / width)**power) for some width."""
 
-from libc.math cimport INFINITY, M_LN2, M_LOG2E, NAN, log, log2, pow, sqrt
+from libc.math cimport INFINITY, M_LN2, M_LOG2E, NAN, fabs, log, log2, pow, sqrt
 from libc.stdlib cimport free
 
 from faultropy._core.estimator cimport blank_estimator, tolerance_for
@@ -15,7 +15,7 @@ cdef enum:
     STRIDE = 2 * ROWS + LAGS + 8  # one component of a tile's rows, then of their partners
     # From these many templates on, the sums of gauss.pyx are quicker than visiting the pairs.
     LINE_FROM = 96
-    PLANE_FROM = 3000
+    PLANE_FROM = 1700
 
 cdef struct Fuzzy:
     Estimator base
@@ -74,25 +74,24 @@ cdef inline double widest(const double* rows, const double* partners, int count)
     return distance
 
 
-cdef inline void add_gaussians(
-    const double* rows, const double* partners, int count, Py_ssize_t size, double* sums
-) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef double distance
-    for i in range(size):
-        distance = widest(rows + i, partners + i, count)
-        sums[i] += halvings(distance * distance)
+cdef inline double widest_of_triple(const double* rows, const double* partners) noexcept nogil:
+    """Centred templates' differences sum to zero, so two of the three are enough."""
+    cdef double first = rows[0] - partners[0], second = rows[STRIDE] - partners[STRIDE]
+    return larger(larger(fabs(first), fabs(second)), fabs(first + second))
 
 
 cdef void add_lag(
     const Pairs* job, const double* rows, const double* partners, Py_ssize_t size, double* sums
 ) noexcept nogil:
     """Add to each row's sum its membership with the partner beside it."""
-    cdef double distances[ROWS]
-    cdef double power = job.power, bias = job.bias, exponent
+    cdef double memory[ROWS + 8]
+    cdef double* distances = memory + (-<size_t>memory & 63) // 8
+    cdef double power = job.power, bias = job.bias, exponent, distance
     cdef Py_ssize_t i, k, count = components(job.length)
     if power == 2 and count == 3:
-        add_gaussians(rows, partners, 3, size, sums)
+        for i in range(size):
+            distance = widest_of_triple(rows + i, partners + i)
+            sums[i] += halvings(distance * distance)
         return
     if count == 1:
         for i in range(size):
@@ -106,8 +105,9 @@ cdef void add_lag(
             distances[i] = larger(distances[i], widest(rows + k * STRIDE + i, partners + k * STRIDE + i, 3))
     if power == 2:
         for i in range(size):
-            distances[i] *= distances[i]
-    elif power != 1:
+            sums[i] += halvings(distances[i] * distances[i])
+        return
+    if power != 1:
         for i in range(size):
             exponent = -power * binary_log(distances[i]) - bias
             distances[i] = halvings(larger(exponent, -20)) if distances[i] > 0 else 0
@@ -120,9 +120,11 @@ cdef double sum_tile(const Pairs* job, Team* team, double* rows, Py_ssize_t firs
 
     That meets every pair once, in loops of one length, with no triangle to trim.
     """
-    cdef double sums[ROWS]
+    cdef double memory[ROWS + 8]
+    cdef double* sums = memory + (-<size_t>memory & 63) // 8
     cdef double opposite[ROWS]
     cdef double* partners = rows + ROWS
+    cdef double* target
     cdef Py_ssize_t count = min(<Py_ssize_t>ROWS, job.templates - first), size = (count + 7) & ~7
     cdef Py_ssize_t i, lag, start, stop, last_lag = job.templates // 2
     cdef double total = 0
@@ -134,7 +136,8 @@ cdef double sum_tile(const Pairs* job, Team* team, double* rows, Py_ssize_t firs
         centre(job, first + start, size + stop - start, partners)
         for lag in range(start, stop):
             # Templates exactly opposite each other meet twice.
-            add_lag(job, rows, partners + lag - start, size, &opposite[0] if 2 * lag == job.templates else &sums[0])
+            target = &opposite[0] if 2 * lag == job.templates else sums
+            add_lag(job, rows, partners + lag - start, size, target)
         if spend(team, 0.2 * size * (stop - start) * job.length):
             break
     for i in range(count):
@@ -170,13 +173,14 @@ cdef double sum_memberships(
     cdef double power = settings.power, decay = M_LN2 if settings.half else 1, total = -1
     cdef double width = pow(self.tolerance, 1 / power) if settings.unscaled else self.tolerance
     cdef double gain = smaller(1 / (width * series.unit), 1e150)  # squared distances stay finite
+    cdef double gaussian_gain = gain * sqrt(decay)
     cdef Pairs job
     if length == 1 or self.tolerance == 0:  # all alike: single samples once centred, or a constant series
         return 0.5 * templates * (templates - 1)
     if power == 2 and length == 2 and templates >= LINE_FROM:
-        total = sum_at_length_two(self.base.team, series.x, templates, delay, series.unit, gain * sqrt(decay))
+        total = sum_at_length_two(self.base.team, series.x, templates, delay, series.unit, gaussian_gain)
     elif power == 2 and length == 3 and templates >= PLANE_FROM:
-        total = sum_at_length_three(self.base.team, series.x, templates, delay, series.unit, gain * sqrt(decay))
+        total = sum_at_length_three(self.base.team, series.x, templates, delay, series.unit, gaussian_gain)
     if total >= 0 or halted(self.base.team):
         return total
     job.team, job.x, job.unit, job.power = self.base.team, series.x, series.unit, power

@@ -12,7 +12,7 @@ in O(N log N).
 Both functions return a negative number where they cannot vouch for 1e-11.
 """
 
-from libc.math cimport M_PI, exp, frexp, ldexp, sqrt
+from libc.math cimport M_LOG2E, M_PI, exp, frexp, ldexp, sqrt
 from libc.stdint cimport uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
@@ -27,7 +27,7 @@ cdef enum:
     CELL = 6
     PERIOD = 18
     MOST_CELLS = 16384
-    LEAF = 64  # ranks in a leaf of the tree, whose pairs are summed directly
+    LEAF = 128  # ranks in a leaf of the tree, whose pairs are summed directly
 
 cdef double WEIGHTS[WAVES]
 cdef double HARMONICS[8]
@@ -162,15 +162,15 @@ cdef struct Triangle:
     Scratch* scratch  # by slot
 
 
-cdef inline Py_ssize_t cell_of(const Triangle* job, int axis, Py_ssize_t template) noexcept nogil:
-    return <Py_ssize_t>((job.axes[axis][template] - job.least[axis]) / CELL)
+cdef inline Py_ssize_t cell_of(const Triangle* job, int axis, double value) noexcept nogil:
+    return <Py_ssize_t>((value - job.least[axis]) / CELL)
 
 
 cdef bint order_members(
     const Triangle* job, Team* team, Scratch* scratch, const uint32_t* members, Py_ssize_t size, int axis,
     double* values, uint32_t* out, bint as_ranks,
 ) noexcept nogil:
-    """Ties go by time, backwards on the last axis, as if time moved each template a little within the plane."""
+    """Ties go by time, backwards on the last axis, as if time moved each template within the plane."""
     cdef double sign = -1 if axis == 2 else 1
     cdef Py_ssize_t i, place, index
     for i in range(size):
@@ -187,7 +187,7 @@ cdef inline void add_leaf(double* totals, const double* leaf, Py_ssize_t lower, 
     cdef Py_ssize_t k
     cdef double term
     for k in range((lower + 7) & ~7):
-        term = halvings((leaf[k] - value) * (leaf[k] - value) * 1.4426950408889634)
+        term = halvings((leaf[k] - value) * (leaf[k] - value) * M_LOG2E)
         totals[k] += term if k < lower else 0
 
 
@@ -196,15 +196,16 @@ cdef double sum_group(const Triangle* job, Team* team, Scratch* scratch, Py_ssiz
     cdef int axis = (group >= job.first_group[1]) + (group >= job.first_group[2])
     cdef const uint32_t* members = job.members + job.starts[group]
     cdef Py_ssize_t size = job.starts[group + 1] - job.starts[group], leaves = size // LEAF + 1
-    cdef Py_ssize_t i, k, node, rank, template, cell = group - job.first_group[axis]
+    cdef Py_ssize_t i, k, node, rank, cell = group - job.first_group[axis]
     cdef double waves[WAVES]
     cdef double lower[WAVES]
     cdef double products[WAVES]
     cdef double direct[LEAF]
     cdef double value, total = 0
-    cdef double* values = <double*>reserve(team, &scratch.points, leaves * LEAF * 16)
+    cdef double* values = <double*>reserve(team, &scratch.points, leaves * LEAF * 24)
     cdef double* tree = <double*>reserve(team, &scratch.tree, (leaves + 1) * sizeof(waves))
-    cdef uint32_t* sweep = <uint32_t*>(values + leaves * LEAF)
+    cdef double* swept = values + leaves * LEAF
+    cdef uint32_t* sweep = <uint32_t*>(swept + size)
     cdef uint32_t* ranks = sweep + size
     if size < 2 or halted(team):
         return 0
@@ -212,16 +213,17 @@ cdef double sum_group(const Triangle* job, Team* team, Scratch* scratch, Py_ssiz
         return 0
     if order_members(job, team, scratch, members, size, (axis + 2) % 3, values, ranks, True):
         return 0
+    for i in range(size):  # in a loop of their own, these cache misses overlap
+        swept[i], sweep[i] = job.axes[axis][members[sweep[i]]], ranks[sweep[i]]
     for i in range(leaves * LEAF):
         values[i] = 1e9  # too far to count, until the sweep gets there
     memset(tree, 0, (leaves + 1) * sizeof(waves))
     memset(products, 0, sizeof(products))
     memset(direct, 0, sizeof(direct))
     for i in range(size):
-        template, rank = members[sweep[i]], ranks[sweep[i]]
-        value = job.axes[axis][template] - job.least[axis] - cell * CELL
+        value, rank = swept[i] - job.least[axis] - cell * CELL, sweep[i]
         waves_at(value, waves)
-        if cell_of(job, axis, template) == cell:
+        if cell_of(job, axis, swept[i]) == cell:
             add_leaf(direct, values + rank // LEAF * LEAF, rank % LEAF, value)
             memset(lower, 0, sizeof(lower))
             node = rank // LEAF
@@ -276,14 +278,14 @@ cdef bint place_in_plane(
 
 cdef bint form_groups(Triangle* job) noexcept nogil:
     """A counting sort of every template into its own cell's group and the one before, on each axis."""
-    cdef Py_ssize_t i, cell, group, turn
+    cdef Py_ssize_t i, own, group, turn
     cdef Py_ssize_t* ends = job.starts + 1
     cdef int axis
     for turn in range(2):
         for axis in range(3):
             for i in range(job.n):
-                cell = cell_of(job, axis, i)
-                for group in range(job.first_group[axis] + cell - (cell > 0), job.first_group[axis] + cell + 1):
+                own = job.first_group[axis] + cell_of(job, axis, job.axes[axis][i])
+                for group in range(max(own - 1, job.first_group[axis]), own + 1):
                     if turn:
                         job.members[ends[group]] = <uint32_t>i
                     ends[group + 1 - turn] += 1

@@ -3,13 +3,16 @@
 from libc.math cimport INFINITY, NAN, log
 from libc.stdint cimport int32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memset
 
-from faultropy._core.boxes cimport Census, Share, count_matches
+from faultropy._core.boxes cimport count_matches
+from faultropy._core.census cimport Census, Share
 from faultropy._core.estimator cimport blank_estimator, tolerance_for
 from faultropy._core.ranks cimport Ranks, find_ranks, release_ranks
 from faultropy._core.series cimport Series
-from faultropy._core.threads cimport release, reserve, spend
+from faultropy._core.threads cimport Buffer, release, spend
+
+cdef enum:
+    LANES = 16
 
 cdef struct Matching:
     Estimator base
@@ -17,6 +20,7 @@ cdef struct Matching:
     double phi_differences  # approximate entropy's sum over the pooled series
     Py_ssize_t pooled
     Ranks ranks
+    Buffer around
     Share* shares
 
 
@@ -28,8 +32,8 @@ cdef bint take_census(Matching* self, const Series* series, Py_ssize_t delay, bi
     cdef Census census
     census.team, census.ranks, census.shares = self.base.team, &self.ranks, self.shares
     census.m, census.delay, census.pairs_only = self.base.settings.m, delay, pairs_only
-    census.long_templates = series.n - census.m * delay
-    census.short_templates = census.long_templates + (0 if pairs_only else delay)
+    census.templates = series.n - census.m * delay + (0 if pairs_only else delay)
+    census.around_memory = &self.around
     if find_ranks(census.team, series.x, series.n, self.tolerance + series.slack, delay, &self.ranks):
         return True
     return count_matches(&census)
@@ -50,48 +54,43 @@ cdef double sample_entropy(Estimator* base) noexcept nogil:
     return log(<double>b / <double>a) if a else INFINITY if b else NAN
 
 
-cdef double phi(Estimator* base, const uint64_t* counts, int shift, Py_ssize_t templates) noexcept nogil:
+cdef inline double share_of(uint64_t counts, int shift, int32_t templates) noexcept nogil:
+    cdef int32_t count = <int32_t>(counts >> shift)
+    return <double>(count if count else templates) / templates  # a template matches itself, so 0 means none
+
+
+cdef double phi(Matching* self, int shift, Py_ssize_t templates) noexcept nogil:
     """The mean of ln(count / templates). Products of 32 such shares cannot underflow, and save logarithms."""
-    cdef double products[8]
+    cdef const uint64_t* counts = self.shares[0].by_box
+    cdef double products[LANES]
     cdef double block, total = 0, lost = 0, step
-    cdef Py_ssize_t start, stop, row, lane
-    for start in range(0, templates, 256):
-        stop = min(start + 256, templates)
-        for lane in range(8):
+    cdef Py_ssize_t start, stop, row, lane, lanes
+    for start in range(0, self.ranks.n, 512):
+        stop = min(start + 512, self.ranks.n)
+        for lane in range(LANES):
             products[lane] = 1
-        for row in range(start, stop - 7, 8):
-            for lane in range(8):
-                products[lane] *= <int32_t>(counts[row + lane] >> shift) / <double>templates
-        for lane in range(stop & 7):
-            products[lane] *= <int32_t>(counts[stop - 1 - lane] >> shift) / <double>templates
+        for row from start <= row < stop by LANES:
+            for lane in range(min(<Py_ssize_t>LANES, stop - row)):
+                products[lane] *= share_of(counts[row + lane], shift, <int32_t>templates)
+        lanes = 4 if stop - start <= 128 else LANES
+        for lane in range(lanes, LANES):
+            products[lane & 3] *= products[lane]
         block = -lost
-        for lane in range(8):
+        for lane in range(lanes):
             block += log(products[lane])
         step = total + block  # Kahan's sum
         total, lost = step, (step - total) - block
-        if spend(base.team, 300):
+        if spend(self.base.team, 600):
             break
     return total / templates
 
 
 cdef void add_approximate(Estimator* base, const Series* series, Py_ssize_t delay) noexcept nogil:
     cdef Matching* self = <Matching*>base
-    cdef Py_ssize_t i, slot, templates = series.n - (base.settings.m - 1) * delay
-    cdef Py_ssize_t slots = base.team.workers
-    cdef uint64_t* counts
-    for slot in range(slots):
-        counts = <uint64_t*>reserve(base.team, &self.shares[slot].counts, templates * 8)
-        if counts == NULL or spend(base.team, templates):
-            return
-        self.shares[slot].by_template = <uint64_t*>memset(counts, 0, templates * 8)
-    if take_census(self, series, delay, False):
-        return
-    counts = self.shares[0].by_template
-    for slot in range(1, slots):
-        for i in range(templates):
-            counts[i] += self.shares[slot].by_template[i]
-    self.phi_differences += phi(base, counts, 0, templates) - phi(base, counts, 32, templates - delay)
-    self.pooled += 1
+    cdef Py_ssize_t templates = series.n - base.settings.m * delay
+    if not take_census(self, series, delay, False):
+        self.phi_differences += phi(self, 0, templates + delay) - phi(self, 32, templates)
+        self.pooled += 1
 
 
 cdef double approximate_entropy(Estimator* base) noexcept nogil:
@@ -109,14 +108,16 @@ cdef void close(Estimator* base) noexcept nogil:
     cdef Matching* self = <Matching*>base
     cdef int slot
     for slot in range(base.team.workers):
-        release(&self.shares[slot].tables)
+        release(&self.shares[slot].scratch)
         release(&self.shares[slot].counts)
+    release(&self.around)
     release_ranks(&self.ranks)
     free(self)
 
 
 cdef Estimator* open_sample(const Settings* settings, Team* team) noexcept nogil:
-    cdef Matching* self = <Matching*>blank_estimator(sizeof(Matching) + team.workers * sizeof(Share), settings, team)
+    cdef size_t size = sizeof(Matching) + team.workers * sizeof(Share)
+    cdef Matching* self = <Matching*>blank_estimator(size, settings, team)
     if self == NULL:
         return NULL
     self.base.calibrate, self.base.add, self.base.entropy = calibrate, add_sample, sample_entropy

@@ -9,6 +9,9 @@ from faultropy._core.series cimport Series
 from faultropy._core.tally cimport TILE, Patterns, Tally, add_patterns, release_tally, shannon_entropy
 from faultropy._core.threads cimport Buffer, release, reserve, spend
 
+cdef enum:
+    SHORT_DELAY = 8
+
 cdef struct Windows:
     const double* x
     Py_ssize_t m, delay
@@ -72,6 +75,43 @@ cdef void encode_short(const double* x, Py_ssize_t delay, double slack, Py_ssize
         encode_tail(x, delay, slack, 6, count, codes)
 
 
+cdef inline uint64_t digits_at(const double* x, Py_ssize_t delay, double slack, int later) noexcept nogil:
+    """A sample's digit for each place that it can have in a window of 6, times its weight, 10 bits apiece."""
+    cdef double first = x[0] - slack
+    cdef uint64_t digits = 0, weights = 1ULL | 2ULL << 10 | 6ULL << 20 | 24ULL << 30 | 120ULL << 40
+    cdef int k
+    for k in range(later):
+        digits += (weights >> 10 * k << 10 * k) & -<uint64_t>(first > x[(k + 1) * delay])
+    return digits
+
+
+cdef inline void add_digits(const uint64_t* digits, Py_ssize_t delay, Py_ssize_t count, uint64_t* codes) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        codes[i] = 1023 & (
+            (digits[i] >> 40) + (digits[i + delay] >> 30) + (digits[i + 2 * delay] >> 20)
+            + (digits[i + 3 * delay] >> 10) + digits[i + 4 * delay]
+        )
+
+
+cdef void encode_six(const double* x, Py_ssize_t delay, double slack, Py_ssize_t count, uint64_t* codes) noexcept nogil:
+    """As `encode_tail` for at least 8 windows, with 5 comparisons a window in place of 15: they overlap."""
+    cdef uint64_t memory[TILE + 4 * SHORT_DELAY + 8]
+    cdef uint64_t* digits = memory + (-<size_t>memory & 63) // 8
+    cdef Py_ssize_t i
+    for i in range(count - 8, count):
+        digits[i] = digits_at(x + i, delay, slack, 5)
+    for i in range(count, count + delay):  # these are in the last windows only, with fewer samples after them
+        digits[i] = digits_at(x + i, delay, slack, 4)
+        digits[i + delay] = digits_at(x + i + delay, delay, slack, 3)
+        digits[i + 2 * delay] = digits_at(x + i + 2 * delay, delay, slack, 2)
+        digits[i + 3 * delay] = digits_at(x + i + 3 * delay, delay, slack, 1)
+    for i in range(count & ~7):
+        digits[i] = digits_at(x + i, delay, slack, 5)
+    add_digits(digits, delay, count & ~7, codes)
+    add_digits(digits + count - 8, delay, 8, codes + count - 8)
+
+
 cdef void encode(const void* context, Py_ssize_t start, Py_ssize_t count, uint64_t* codes) noexcept nogil:
     cdef const Windows* windows = <const Windows*>context
     cdef Py_ssize_t delay = windows.delay, tail = min(windows.m, <Py_ssize_t>6), i, later, k
@@ -80,6 +120,8 @@ cdef void encode(const void* context, Py_ssize_t start, Py_ssize_t count, uint64
     cdef uint64_t place = 120
     if count < 8:
         encode_short(x, delay, slack, tail, count, codes)
+    elif tail == 6 and delay <= SHORT_DELAY and count >= 32 * delay:
+        encode_six(x, delay, slack, count, codes)
     else:
         # Doing the last vector's worth again is quicker than a scalar remainder.
         encode_short(x, delay, slack, tail, count & ~7, codes)

@@ -1,4 +1,4 @@
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint32_t
 
 from faultropy._core.sorting cimport Sorted
 from faultropy._core.threads cimport Buffer, Team
@@ -8,14 +8,17 @@ cdef struct Window:
     uint32_t first
     uint32_t last
 
+cdef struct Sample:
+    Window near
+    uint32_t rank
+
 # A series in which "within the tolerance" has become "inside a window of ranks". Start it zeroed.
 cdef struct Ranks:
     Py_ssize_t n
     Sorted sorted
     uint32_t* firsts  # by position; neither ever falls
     uint32_t* lasts
-    uint32_t* rank  # by time
-    Window* near  # by time, followed by empty windows
+    Sample* samples  # by time, followed by some with rank n and an empty window
     double mean_width
     Buffer memory
 

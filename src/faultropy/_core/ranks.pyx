@@ -4,8 +4,6 @@ This is the only place where matching compares floating-point numbers. It tests 
 difference that a direct comparison would, so the counts that follow are exact.
 """
 
-from libc.string cimport memset
-
 from faultropy._core.sorting cimport origin, release_sorted, sort_stably
 from faultropy._core.threads cimport release, reserve, spread
 
@@ -29,7 +27,8 @@ cdef inline Py_ssize_t finished_by(
 
 
 cdef inline Py_ssize_t advance(
-    const double* values, double tolerance, uint32_t* firsts, Py_ssize_t to_lasts, Py_ssize_t step, Py_ssize_t low
+    const double* values, double tolerance, uint32_t* firsts, Py_ssize_t to_lasts, Py_ssize_t step,
+    Py_ssize_t low,
 ) noexcept nogil:
     """Either the upper end takes in one more sample, or the lower sample's window closes."""
     cdef Py_ssize_t high = step - low
@@ -64,8 +63,8 @@ cdef void scatter_span(void* context, Py_ssize_t start, Py_ssize_t stop, int slo
     cdef Py_ssize_t position, time
     for position in range(start, stop):
         time = origin(ranks.sorted.items, position)
-        ranks.rank[time] = <uint32_t>position
-        ranks.near[time] = Window(first=ranks.firsts[position], last=ranks.lasts[position])
+        ranks.samples[time].near = Window(first=ranks.firsts[position], last=ranks.lasts[position])
+        ranks.samples[time].rank = <uint32_t>position
 
 
 cdef bint find_ranks(
@@ -75,13 +74,13 @@ cdef bint find_ranks(
     cdef Search job = Search(ranks=ranks, tolerance=tolerance)
     cdef Py_ssize_t sample, position
     ranks.n = n
-    ranks.near = <Window*>reserve(team, &ranks.memory, (n + padding) * sizeof(Window) + n * 4)
+    ranks.samples = <Sample*>reserve(team, &ranks.memory, (n + padding) * sizeof(Sample))
     if sort_stably(team, x, n, &ranks.sorted):
         return True
-    ranks.rank = <uint32_t*>(ranks.near + n + padding)
     ranks.firsts = <uint32_t*>ranks.sorted.spare
     ranks.lasts = ranks.firsts + n
-    memset(ranks.near + n, 0, padding * sizeof(Window))
+    for sample in range(n, n + padding):
+        ranks.samples[sample] = Sample(near=Window(first=0, last=0), rank=<uint32_t>n)
     spread(team, walk_span, &job, 2 * n, 65536, 1.5)
     if spread(team, scatter_span, ranks, n, 65536, 4):
         return True

@@ -27,7 +27,7 @@ cdef struct Tally:
     bint weighted, running
     int64_t sum_k_log_k  # in fixed point, kept up while `running`
     uint64_t* keys
-    uint32_t* counts
+    uint32_t* counts  # half as wide while `running`
     double* masses
     Buffer key_memory, cell_memory, slot_memory
 

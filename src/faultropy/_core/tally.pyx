@@ -1,6 +1,7 @@
 """Counts patterns, whatever makes them, and gives the Shannon entropy of the counts."""
 
 from libc.math cimport log
+from libc.stdint cimport uint16_t
 from libc.string cimport memset
 
 from faultropy._core.threads cimport release, reserve, spend, spread
@@ -46,8 +47,8 @@ cdef bint begin(Team* team, Tally* tally, const Patterns* patterns) noexcept nog
     if tally.counts == NULL:
         return True
     tally.size, tally.total, tally.sum_k_log_k = size, 0, 0
-    tally.running = not tally.weighted and expected <= TABLED and size > max(<Py_ssize_t>FEW_CELLS, expected // 8)
-    return clear(team, tally.counts, size * cell_bytes)
+    tally.running = not tally.weighted and expected <= TABLED and size > FEW_CELLS + expected // 8
+    return clear(team, tally.counts, size * (2 if tally.running else cell_bytes))
 
 
 cdef void clear_span(void* memory, Py_ssize_t start, Py_ssize_t stop, int slot) noexcept nogil:
@@ -89,14 +90,14 @@ cdef inline void count_codes(
         counts[i] += (packed >> (10 * i)) & 1023
 
 
-cdef inline int64_t count_and_sum(uint32_t* counts, const uint64_t* codes, Py_ssize_t count) noexcept nogil:
+cdef inline int64_t count_and_sum(uint16_t* counts, const uint64_t* codes, Py_ssize_t count) noexcept nogil:
     """Count, and return the growth of the sum of k ln k, which spares a pass over mostly empty cells."""
     cdef int64_t growth = 0
-    cdef uint32_t k
+    cdef size_t k
     cdef Py_ssize_t i
     for i in range(count):
         k = counts[codes[i]]
-        counts[codes[i]] = k + 1
+        counts[codes[i]] = <uint16_t>(k + 1)
         growth += RISE[k]
     return growth
 
@@ -126,7 +127,7 @@ cdef void count_span(void* context, Py_ssize_t start, Py_ssize_t stop, int slot)
             for i in range(count):
                 tally.masses[codes[i]] += patterns.weights[start + i] * patterns.gain
         elif tally.running:
-            tally.sum_k_log_k += count_and_sum(tally.counts, codes, count)
+            tally.sum_k_log_k += count_and_sum(<uint16_t*>tally.counts, codes, count)
         else:
             count_codes(job.counts + slot * job.row, tally.size, codes, count)
         start += count

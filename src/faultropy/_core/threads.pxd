@@ -1,6 +1,15 @@
 from libc.stdlib cimport calloc, free, malloc
 
 cdef extern from *:
+    """
+    #ifdef __linux__
+    #include <sys/mman.h>
+    #define want_huge_pages(start, size) madvise(start, size, MADV_HUGEPAGE)
+    #else
+    #define want_huge_pages(start, size)
+    #endif
+    """
+    void want_huge_pages(void* start, size_t size) noexcept nogil
     ctypedef int SharedFlag "volatile int"
 
 cdef enum:
@@ -90,6 +99,8 @@ cdef inline void* reserve(Team* team, Buffer* buffer, size_t size) noexcept nogi
         if buffer.block == NULL:
             team.state[0] = OUT_OF_MEMORY
             return NULL
+        if size >= 4 << 20:  # as NumPy does: page faults and misses would cost more than the kernels
+            want_huge_pages(<char*>buffer.block + (-<size_t>buffer.block & 4095), size - 4096)
     return <char*>buffer.block + (-<size_t>buffer.block & 63)
 
 

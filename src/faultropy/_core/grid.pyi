@@ -1,0 +1,1 @@
+"""Used through grid.pxd alone."""

@@ -1,0 +1,1 @@
+"""Used through slabs.pxd alone."""
