@@ -13,7 +13,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from faultropy._core import usable_levels
 from faultropy._core.sof import score_prototypes
-from faultropy.learn import screen
 from faultropy.learn.prototypes import Prototypes
 
 FINGERPRINT = """
@@ -45,8 +44,7 @@ def test_the_bits_are_the_same_on_every_cpu_level_and_for_any_workers():
 @pytest.mark.parametrize("width", [1, 4, 24, 100])
 @pytest.mark.parametrize("apart", [0, 3, 1e7])
 @pytest.mark.parametrize("n_means", [1, 3, 35])
-def test_index_screen_and_skipped_classes_agree_with_a_plain_scan(monkeypatch, width, apart, n_means):
-    monkeypatch.setattr(screen, "MOST_ESTIMATES", 10_000)
+def test_index_screen_and_skipped_classes_agree_with_a_plain_scan(width, apart, n_means):
     rng = np.random.default_rng(width)
     y = np.arange(600) % 4
     X = rng.normal(size=(600, width)) + apart * rng.normal(size=(4, width))[y]

@@ -1,8 +1,23 @@
-# Floating-point helpers without branches or library calls, so that loops over them vectorise.
+# Arithmetic without branches or library calls, so that loops over them vectorise.
 
 from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
+
+cdef extern from *:
+    """
+    #ifdef _MSC_VER
+    #include <intrin.h>
+    static __inline int lowest_bit(unsigned __int64 word) {
+        unsigned long bit;
+        _BitScanForward64(&bit, word);
+        return (int)bit;
+    }
+    #else
+    #define lowest_bit __builtin_ctzll
+    #endif
+    """
+    int lowest_bit(uint64_t word) noexcept nogil
 
 
 cdef inline uint64_t bits_of(double value) noexcept nogil:

@@ -1,8 +1,5 @@
 from collections.abc import Iterable
 
-import numpy as np
-from numpy.typing import NDArray
-
 from faultropy._types import Floats, Integers
 
 class Index:
@@ -31,15 +28,7 @@ class Whitener:
     def __call__(self, rows: Floats) -> Floats: ...
 
 class Scorer:
-    def __init__(self, classes: Iterable[tuple[Index, Whitener | None]]) -> None: ...
-    def score(
-        self,
-        rows: Floats,
-        n_means: int,
-        out: Floats | Integers,
-        workers: int,
-        estimates: NDArray[np.float32] | None = None,
-        errors: Floats | None = None,
-    ) -> None: ...
+    def __init__(self, classes: Iterable[tuple[Index, Whitener | None]], screened: bool) -> None: ...
+    def score(self, rows: Floats, n_means: int, out: Floats | Integers, workers: int) -> None: ...
 
 def score_prototypes(row: Floats, prototypes: Floats, n_means: int) -> float: ...

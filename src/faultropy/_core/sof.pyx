@@ -1,8 +1,8 @@
 """The SOF kernels as Python sees them. Callers pass finite arrays whose shapes agree."""
 
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport calloc, free
 
-from faultropy._core cimport sof_index, sof_offline, sof_online, sof_radius, sof_scoring
+from faultropy._core cimport sof_index, sof_offline, sof_online, sof_radius, sof_scoring, sof_screen
 from faultropy._core.threads cimport Buffer, Call, release, spend
 
 import numpy as np
@@ -115,45 +115,51 @@ cdef class Whitener:
 
 
 cdef class Scorer:
-    """Scores rows against classes, each an Index and its Whitener or None. Threads may share one."""
+    """Scores rows against classes, each an Index and its Whitener or None. Threads may share one.
+
+    With `screened` it first makes the copies of the prototypes that speed up many rows.
+    """
 
     cdef sof_scoring.Rule* rules
+    cdef Buffer* screens
     cdef tuple classes
+    cdef Py_ssize_t count
 
-    def __cinit__(self, classes):
+    def __cinit__(self, classes, bint screened):
+        cdef Call call = Call(1)
         cdef Index index
         cdef Whitener whitener
         cdef Py_ssize_t label
         self.classes = tuple(classes)
-        self.rules = <sof_scoring.Rule*>malloc(len(self.classes) * sizeof(sof_scoring.Rule))
-        if self.rules == NULL:
+        self.count = len(self.classes)
+        self.rules = <sof_scoring.Rule*>calloc(self.count, sizeof(sof_scoring.Rule))
+        self.screens = <Buffer*>calloc(self.count, sizeof(Buffer))
+        if self.rules == NULL or self.screens == NULL:
             raise MemoryError
         for label, (index, whitener) in enumerate(self.classes):
-            self.rules[label] = sof_scoring.Rule(&index.index, NULL, NULL)
+            self.rules[label].prototypes = &index.index
             if whitener is not None:
                 self.rules[label].factor, self.rules[label].mean = &whitener.factor[0, 0], &whitener.mean[0]
+            # In few dimensions, the index rules out so much that it beats even a quick look at them all.
+            if screened and index.index.count <= 500 * 2 ** (0.7 * min(index.index.width, 64)):
+                sof_screen.build_screen(&call.team, &index.index, &self.rules[label].screen, &self.screens[label])
+                call.finish()
 
     def __dealloc__(self):
+        cdef Py_ssize_t label
+        for label in range(self.count if self.screens != NULL else 0):
+            release(&self.screens[label])
+        free(self.screens)
         free(self.rules)
 
-    def score(
-        self,
-        const double[:, ::1] rows,
-        Py_ssize_t n_means,
-        out,
-        int workers,
-        const float[:, ::1] estimates=None,
-        const double[::1] errors=None,
-    ):
+    def score(self, const double[:, ::1] rows, Py_ssize_t n_means, out, int workers):
         """Fill `out`: with every class's score if it is 2-D, and with the winning class if 1-D."""
         cdef Call call = Call(workers)
         cdef double[:, ::1] scores
         cdef Py_ssize_t[::1] winners
         cdef sof_scoring.Scoring scoring = sof_scoring.Scoring(
-            self.rules, len(self.classes), n_means, &rows[0, 0], NULL, NULL, NULL, NULL
+            self.rules, self.count, n_means, &rows[0, 0], NULL, NULL
         )
-        if estimates is not None:
-            scoring.estimates, scoring.errors = &estimates[0, 0], &errors[0]
         if out.ndim == 2:
             scores = out
             scoring.scores = &scores[0, 0]

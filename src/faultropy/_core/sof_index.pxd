@@ -1,6 +1,6 @@
 from libc.stdint cimport uint64_t
-from libc.string cimport memcpy
 
+from faultropy._core.floats cimport larger, smaller
 from faultropy._core.threads cimport Buffer, Team
 
 cdef enum:
@@ -34,24 +34,10 @@ cdef bint build(Team* team, Index* index, Buffer* memory) noexcept nogil
 cdef void place(Index* index, Py_ssize_t row) noexcept nogil
 cdef void withdraw(Index* index, Py_ssize_t row) noexcept nogil
 cdef void search(const Index* index, const double* query, Nearest* nearest) noexcept nogil
+cdef void offer_row(const Index* index, const double* query, Py_ssize_t row, Nearest* nearest) noexcept nogil
 cdef void offer_tile(
     const Index* index, Py_ssize_t tile, const double* distances, Nearest* nearest
 ) noexcept nogil
-
-
-cdef inline double larger(double a, double b) noexcept nogil:
-    return a if a > b else b
-
-
-cdef inline double smaller(double a, double b) noexcept nogil:
-    return a if a < b else b
-
-
-cdef inline uint64_t bits(double value) noexcept nogil:
-    """Distances order as their bits do."""
-    cdef uint64_t word
-    memcpy(&word, &value, sizeof(word))
-    return word
 
 
 cdef inline double gap(double value, double lower, double upper) noexcept nogil:

@@ -3,6 +3,7 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, uint64_t
 
+from faultropy._core.floats cimport bits_of, larger, smaller
 from faultropy._core.threads cimport release, reserve, spend
 
 
@@ -157,14 +158,14 @@ cdef void withdraw(Index* index, Py_ssize_t row) noexcept nogil:
 # A key is a distance with the lane in its lowest bits. An integer minimum, which compilers vectorise,
 # then finds the nearest lane without a branch.
 cdef inline uint64_t last_key(double limit) noexcept nogil:
-    return bits(limit) | <uint64_t>(LANES - 1)
+    return bits_of(limit) | <uint64_t>(LANES - 1)
 
 
 cdef inline uint64_t next_key(const double* distances, uint64_t start) noexcept nogil:
     """The least key from `start` on. Earlier keys wrap around, and so lose."""
     cdef uint64_t least = UINT64_MAX, key, lane
     for lane in range(<uint64_t>LANES):
-        key = ((bits(distances[lane]) & ~<uint64_t>(LANES - 1)) | lane) - start
+        key = ((bits_of(distances[lane]) & ~<uint64_t>(LANES - 1)) | lane) - start
         least = key if key < least else least
     return least + start if least + start >= start else UINT64_MAX
 
@@ -178,6 +179,11 @@ cdef void offer_tile(
         lane = key & (LANES - 1)
         offer(nearest, distances[lane], index.row_at[tile * LANES + lane])
         key = next_key(distances, key + 1)
+
+
+cdef void offer_row(const Index* index, const double* query, Py_ssize_t row, Nearest* nearest) noexcept nogil:
+    """Not inline, as a caller that fuses multiply-adds would round the distance differently."""
+    offer(nearest, row_distance(query, index.rows + row * index.width, index.width), row)
 
 
 cdef inline void search_tile(

@@ -2,12 +2,12 @@
 
 from libc.float cimport DBL_MAX
 
+from faultropy._core.floats cimport larger
 from faultropy._core.sof_index cimport (
     LANES,
     Nearest,
     Neighbour,
     lanes_in_reach,
-    larger,
     search,
     search_ns,
     tile_count,

@@ -4,12 +4,12 @@ from libc.float cimport DBL_MAX
 from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy
 
+from faultropy._core.floats cimport larger
 from faultropy._core.sof_index cimport (
     LANES,
     Nearest,
     Neighbour,
     gap,
-    larger,
     offer_tile,
     place,
     row_distance,

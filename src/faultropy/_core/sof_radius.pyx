@@ -11,11 +11,10 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memset
 
+from faultropy._core.floats cimport bits_of, larger, lowest_bit
 from faultropy._core.sof_index cimport (
     LANES,
-    bits,
     lanes_in_reach,
-    larger,
     random_below,
     row_distance,
     search_ns,
@@ -23,21 +22,6 @@ from faultropy._core.sof_index cimport (
     tile_distances,
 )
 from faultropy._core.threads cimport OUT_OF_MEMORY, Buffer, halted, release, reserve, spend, spread
-
-cdef extern from *:
-    """
-    #ifdef _MSC_VER
-    #include <intrin.h>
-    static __inline int lowest_bit(unsigned __int64 word) {
-        unsigned long bit;
-        _BitScanForward64(&bit, word);
-        return (int)bit;
-    }
-    #else
-    #define lowest_bit __builtin_ctzll
-    #endif
-    """
-    int lowest_bit(uint64_t word) noexcept nogil
 
 cdef enum:
     BRACKETS = 6
@@ -167,7 +151,7 @@ cdef inline void tally_below(
 
 
 cdef inline uint32_t leading_bits(double distance) noexcept nogil:
-    return <uint32_t>(bits(distance) >> 32)
+    return <uint32_t>(bits_of(distance) >> 32)
 
 
 cdef inline Py_ssize_t store_inside(

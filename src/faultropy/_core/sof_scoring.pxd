@@ -1,19 +1,17 @@
 from faultropy._core.sof_index cimport Index
+from faultropy._core.sof_screen cimport Screen
 from faultropy._core.threads cimport Team
 
 cdef struct Rule:
     const Index* prototypes  # whitened, if there is a factor
     const double* factor  # NULL unless Mahalanobis
     const double* mean
+    Screen screen
 
 cdef struct Scoring:
     const Rule* rules
     Py_ssize_t classes, n_means
     const double* rows
-    # Optional. For each row, its distance to every prototype in turn, up to a scale and an offset,
-    # and wrong by no more than the row's error.
-    const float* estimates
-    const double* errors
     double* scores  # [row][class]; or NULL, to get only the winners
     Py_ssize_t* winners
 

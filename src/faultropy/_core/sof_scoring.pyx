@@ -1,37 +1,43 @@
 """The decisions of SOF and HMDSOF. A score is minus the logarithm of the harmonic mean difference."""
 
-from libc.float cimport DBL_MAX, FLT_MAX
+from libc.float cimport DBL_MAX
 from libc.math cimport NAN, exp, log
 from libc.stdlib cimport free, malloc
 
+from faultropy._core.floats cimport smaller
 from faultropy._core.sof_index cimport (
     LANES,
     Nearest,
     Neighbour,
-    larger,
+    gap,
     offer,
     row_distance,
     search,
     search_ns,
-    smaller,
 )
 from faultropy._core.sof_online cimport whiten
-from faultropy._core.threads cimport Buffer, release, reserve, spread
+from faultropy._core.sof_screen cimport Group, screen_scratch_size, search_group
+from faultropy._core.threads cimport Buffer, member, release, reserve, spend, spread
+
+cdef enum:
+    SPAN = 4 * LANES
+    FEWEST_SCREENED = 4  # for fewer rows of a group, the index is quicker
 
 # Covers the rounding of a score, so that a class is passed over only if it cannot win.
 cdef double BOUND_SLACK = 1e-9
 
 cdef struct Job:
     const Scoring* scoring
-    Py_ssize_t* starts  # where each class begins among a row's estimates, and where the last ends
+    Team* team
     char* scratch
     size_t scratch_size
 
 cdef struct Workspace:
-    Neighbour* found
+    Group group
+    char* for_screen
+    double* white  # the group's rows, as a Mahalanobis class sees them
     double* mean
-    double* white
-    double* bounds
+    Neighbour* found
 
 
 cdef double harmonic_score(
@@ -88,120 +94,113 @@ cdef double score_prototypes(
     return score
 
 
-cdef void search_screened(
-    const Index* index, const double* row, const float* estimates, double error, Nearest* nearest
-) noexcept nogil:
-    """`search` that measures only the prototypes that the estimates cannot rule out."""
-    cdef float[LANES] least
-    cdef Py_ssize_t whole = index.count - index.count % LANES, start = 0, lane, i
-    cdef Nearest rough = Nearest(nearest.found, 0, nearest.wanted, FLT_MAX)
-    cdef int hits
+cdef void transpose(Group* group, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t lane, k
+    cdef const double* row
     for lane in range(LANES):
-        least[lane] = FLT_MAX
-    while start < whole:
-        for lane in range(LANES):
-            least[lane] = estimates[start + lane] if estimates[start + lane] < least[lane] else least[lane]
-        start += LANES
-    # The n-th least of any subset is no less than the n-th least of all.
-    for lane in range(LANES if whole else 0):
-        offer(&rough, least[lane], lane)
-    for i in range(whole, index.count):
-        offer(&rough, estimates[i], i)
-    cdef float cutoff = <float>smaller(rough.limit + 2 * error, FLT_MAX)
-    start = 0
-    while start < index.count:
-        hits = start == whole
-        if not hits:
-            for lane in range(LANES):
-                hits += estimates[start + lane] <= cutoff
-        for i in range(start, min(start + LANES, index.count) if hits else start):
-            if estimates[i] <= cutoff:
-                offer(nearest, row_distance(row, index.rows + i * index.width, index.width), i)
-        start += LANES
+        row = group.rows + min(lane, group.count - 1) * width
+        for k in range(width):
+            group.columns[k * LANES + lane] = row[k]
 
 
-cdef double score_class(
-    const Job* job, Py_ssize_t at, Py_ssize_t label, Workspace* work, double bar
-) noexcept nogil:
-    cdef const Scoring* scoring = job.scoring
-    cdef const Rule* rule = scoring.rules + label
-    cdef const Index* index = rule.prototypes
-    cdef const double* row = scoring.rows + at * index.width
-    cdef Nearest nearest = Nearest(work.found, 0, scoring.n_means, DBL_MAX)
-    cdef const float* estimates
-    work.found[0].row = 0
+cdef void find_nearest(const Rule* rule, const double* rows, Py_ssize_t n_means, Workspace* work) noexcept nogil:
+    cdef Group* group = &work.group
+    cdef Py_ssize_t lane, width = rule.prototypes.width, wanted = 0
+    for lane in range(group.count):
+        group.nearest[lane] = Nearest(work.found + lane * n_means, 0, n_means, DBL_MAX)
+        group.nearest[lane].found[0].row = 0
+        wanted += group.wanted[lane]
     if rule.factor != NULL:
-        whiten(rule.factor, rule.mean, row, index.width, work.white)
-        row = work.white
-    if scoring.estimates == NULL:
-        search(index, row, &nearest)
-    else:
-        estimates = scoring.estimates + at * job.starts[scoring.classes] + job.starts[label]
-        search_screened(index, row, estimates, scoring.errors[at], &nearest)
-    return harmonic_score(row, index.rows, index.width, &nearest, work.mean, bar)
+        for lane in range(group.count):
+            whiten(rule.factor, rule.mean, rows + lane * width, width, work.white + lane * width)
+        group.rows = work.white
+        transpose(group, width)
+    if rule.screen.weights != NULL and wanted >= FEWEST_SCREENED:
+        search_group(rule.prototypes, &rule.screen, group, work.for_screen)
+        return
+    for lane in range(group.count):
+        if group.wanted[lane]:
+            search(rule.prototypes, group.rows + lane * width, &group.nearest[lane])
 
 
-cdef inline double least_distance(const Rule* rule, const double* row, double* nearest) noexcept nogil:
+cdef inline void least_distances(const Rule* rule, const double* columns, double* bounds) noexcept nogil:
     """Local means lie in the box around the prototypes, so none is nearer than that box."""
     cdef const double* extent = rule.prototypes.extent
-    cdef Py_ssize_t width = rule.prototypes.width, k
-    if rule.factor != NULL:
-        return 0
-    for k in range(width):
-        nearest[k] = smaller(larger(row[k], extent[k]), extent[width + k])
-    return row_distance(row, nearest, width)
+    cdef Py_ssize_t width = rule.prototypes.width, k, lane
+    cdef double outside
+    for lane in range(LANES):
+        bounds[lane] = 0
+    for k in range(width if rule.factor == NULL else 0):
+        for lane in range(LANES):
+            outside = gap(columns[k * LANES + lane], extent[k], extent[width + k])
+            bounds[lane] += outside * outside
 
 
-cdef Py_ssize_t winner(const Job* job, Py_ssize_t at, Workspace* work) noexcept nogil:
-    """Equations 24 and 30, scoring only the classes that can still win. The first wins a tie."""
-    cdef const Scoring* scoring = job.scoring
-    cdef const double* row = scoring.rows + at * scoring.rules[0].prototypes.width
-    cdef Py_ssize_t label, favourite = 0
-    for label in range(scoring.classes):
-        work.bounds[label] = least_distance(scoring.rules + label, row, work.mean)
-        if work.bounds[label] < work.bounds[favourite]:
-            favourite = label
-    cdef Py_ssize_t best = favourite
-    cdef double score, highest = score_class(job, at, favourite, work, -DBL_MAX)
-    for label in range(scoring.classes):
-        if label != favourite and work.bounds[label] * (1 - BOUND_SLACK) - BOUND_SLACK <= -highest:
-            score = score_class(job, at, label, work, highest)
-            if score > highest or (score == highest and label < best):
-                best, highest = label, score
-    return best
+cdef void score_group(const Scoring* scoring, Team* team, Py_ssize_t start, Workspace* work) noexcept nogil:
+    """Equations 24 and 30. If only winners are wanted, classes that cannot win are passed over."""
+    cdef Group* group = &work.group
+    cdef Py_ssize_t width = scoring.rules[0].prototypes.width, turn, label, lane, first = 0
+    cdef const double* rows = scoring.rows + start * width
+    cdef bint every_score = scoring.scores != NULL
+    cdef double bounds[LANES]
+    cdef double highest[LANES]
+    cdef double score
+    cdef const Rule* rule
+    group.rows = rows
+    transpose(group, width)
+    for lane in range(LANES):
+        highest[lane] = -DBL_MAX
+    if not every_score:
+        first = scoring.winners[start - 1] if start % SPAN else 0  # neighbouring rows are often of one class
+        for lane in range(group.count):
+            scoring.winners[start + lane] = 0
+    for turn in range(scoring.classes):
+        label = first if turn == 0 else turn - (turn <= first)
+        rule = scoring.rules + label
+        least_distances(rule, group.columns, bounds)
+        for lane in range(LANES):
+            group.too_far[lane] = (BOUND_SLACK - highest[lane]) * (1 + BOUND_SLACK)
+            group.wanted[lane] = (lane < group.count) & (not bounds[lane] > group.too_far[lane])
+        find_nearest(rule, rows, scoring.n_means, work)
+        for lane in range(group.count):
+            if not group.wanted[lane]:
+                continue
+            score = harmonic_score(
+                group.rows + lane * width, rule.prototypes.rows, width, &group.nearest[lane], work.mean,
+                highest[lane],
+            )
+            if every_score:
+                scoring.scores[(start + lane) * scoring.classes + label] = score
+            elif score > highest[lane] or (score == highest[lane] and label < scoring.winners[start + lane]):
+                scoring.winners[start + lane], highest[lane] = label, score
+        if spend(team, group.count * search_ns(rule.prototypes)):
+            return
 
 
 cdef void score_span(void* context, Py_ssize_t start, Py_ssize_t stop, int slot) noexcept nogil:
     cdef Job* job = <Job*>context
     cdef const Scoring* scoring = job.scoring
-    cdef Py_ssize_t width = scoring.rules[0].prototypes.width, at, label
+    cdef Team team = member(job.team, slot)
+    cdef Py_ssize_t width = scoring.rules[0].prototypes.width, first
     cdef Workspace work
-    work.mean = <double*>(job.scratch + slot * job.scratch_size)
-    work.white = work.mean + width
-    work.bounds = work.white + width
-    work.found = <Neighbour*>(work.bounds + scoring.classes)
-    for at in range(start, stop):
-        if scoring.scores == NULL:
-            scoring.winners[at] = winner(job, at, &work)
-        else:
-            for label in range(scoring.classes):
-                scoring.scores[at * scoring.classes + label] = score_class(job, at, label, &work, -DBL_MAX)
+    work.for_screen = job.scratch + slot * job.scratch_size
+    work.group.columns = <double*>(work.for_screen + screen_scratch_size(width, scoring.n_means))
+    work.white = work.group.columns + LANES * width
+    work.mean = work.white + LANES * width
+    work.found = <Neighbour*>(work.mean + width)
+    for first from start <= first < stop by LANES:
+        work.group.count = min(stop - first, <Py_ssize_t>LANES)
+        score_group(scoring, &team, first, &work)
 
 
 cdef void score_rows(Team* team, const Scoring* scoring, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t width = scoring.rules[0].prototypes.width, label
-    cdef size_t size = (2 * width + scoring.classes) * sizeof(double) + scoring.n_means * sizeof(Neighbour)
+    cdef size_t size = (2 * LANES + 1) * width * sizeof(double) + LANES * scoring.n_means * sizeof(Neighbour)
     cdef Buffer memory = Buffer(NULL, 0)
-    cdef Job job = Job(scoring, NULL, NULL, (size + 63) // 64 * 64)
+    cdef Job job = Job(scoring, team, NULL, screen_scratch_size(width, scoring.n_means) + (size + 63) // 64 * 64)
     cdef double row_ns = 0
-    size = team.workers * job.scratch_size
-    job.scratch = <char*>reserve(team, &memory, size + (scoring.classes + 1) * sizeof(Py_ssize_t))
-    if job.scratch == NULL:
-        return
-    job.starts = <Py_ssize_t*>(job.scratch + size)
-    job.starts[0] = 0
+    job.scratch = <char*>reserve(team, &memory, team.workers * job.scratch_size)
     for label in range(scoring.classes):
-        job.starts[label + 1] = job.starts[label] + scoring.rules[label].prototypes.count
         row_ns += search_ns(scoring.rules[label].prototypes)
-    spread(team, score_span, &job, count, 32, row_ns)
+    spread(team, score_span, &job, count, SPAN, row_ns)
     release(&memory)

@@ -11,11 +11,10 @@ from faultropy._types import Floats, Integers
 from faultropy.errors import InputError
 from faultropy.learn.arrays import Arrays, Labels, damaged, feature_rows, plain_labels, saved, saved_classes
 from faultropy.learn.rule import Rule
-from faultropy.learn.screen import Screen
 
 METRICS = ("euclidean", "cosine", "mahalanobis")
-# From this many features on, a matrix product finds the candidates faster than the index does.
-SCREENED_WIDTH = 14
+# A screen copies the prototypes, which a stream of single rows and updates would not repay.
+SCREENED_ROWS = 8
 TINY = 1e-250  # a variance below this counts as none
 
 
@@ -47,10 +46,10 @@ class Prototypes:
         self.max_prototypes = None if max_prototypes is None else whole("max_prototypes", max_prototypes)
         self.classes: Labels = np.empty(0)
         self.rules: list[Rule] = []
-        self._search: tuple[Scorer, Screen | None] | None = None
+        self._scorers: dict[bool, Scorer] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_search": None}
+        return {**vars(self), "_scorers": {}}
 
     @property
     def width(self) -> int:
@@ -87,7 +86,7 @@ class Prototypes:
     def fit(self, X: ArrayLike, y: ArrayLike, *, workers: int = 1) -> Self:
         """Forget everything, and run the offline stage on each class."""
         fresh = Prototypes(self.granularity, self.metric).update(X, y, workers=workers)
-        self.classes, self.rules, self._search = fresh.classes, fresh.rules, None
+        self.classes, self.rules, self._scorers = fresh.classes, fresh.rules, {}
         return self
 
     def update(self, X: ArrayLike, y: ArrayLike, *, workers: int = 1) -> Self:
@@ -99,7 +98,7 @@ class Prototypes:
             prior = self.rules[0].prior if self.rules else typical_variances(rows, groups)
         if not self.rules:
             self.classes = labels[:0]
-        self._search = None
+        self._scorers = {}
         for i, group in enumerate(groups):
             at = int(np.searchsorted(self.classes, labels[i]))
             if at < len(self.classes) and self.classes[at] == labels[i]:
@@ -201,18 +200,10 @@ class Prototypes:
 
     def _score(self, rows: Floats, n_means: int, out: Floats | Integers, workers: int) -> None:
         n_means = min(whole("n_means", n_means), *map(len, self.rules))
-        threads = thread_count(workers)
-        if self._search is None:  # threads that race here build equal ones
-            screened = self.width >= SCREENED_WIDTH and self.metric != "mahalanobis"
-            scorer = Scorer(rule.searchable() for rule in self.rules)
-            self._search = scorer, Screen(self.prototypes) if screened else None
-        scorer, screen = self._search
-        if screen is None:
-            scorer.score(rows, n_means, out, threads)
-            return
-        for start in range(0, len(rows), screen.rows_at_once):
-            part = slice(start, start + screen.rows_at_once)
-            scorer.score(rows[part], n_means, out[part], threads, *screen(rows[part]))
+        screened = len(rows) >= SCREENED_ROWS
+        if screened not in self._scorers:  # threads that race here build equal ones
+            self._scorers[screened] = Scorer((rule.searchable() for rule in self.rules), screened)
+        self._scorers[screened].score(rows, n_means, out, thread_count(workers))
 
 
 def unit_rows(rows: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Used through sof_screen.pxd alone."""
