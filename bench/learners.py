@@ -48,7 +48,12 @@ def numpy_online(model, offline, rows):
 def fit_case(per_class, features, classes=1, metric="euclidean"):
     X, y = blobs(per_class, features, classes)
     first = X[y == 0][:10_000]
-    baseline = Peer("pdist", partial(pdist, first, out=pdist(first)), classes * (per_class / len(first)) ** 2, agrees=False)
+    baseline = Peer(
+        "pdist",
+        partial(pdist, first, out=pdist(first)),
+        classes * (per_class / len(first)) ** 2,
+        agrees=False,
+    )
     job = f"SOF fit, {per_class:,} rows a class, {features} features, {classes} classes, {metric}"
     return Case(job, lambda: fp.SOFClassifier(metric=metric).fit(X, y), [baseline])
 

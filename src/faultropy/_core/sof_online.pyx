@@ -10,6 +10,7 @@ from faultropy._core.sof_index cimport (
     Nearest,
     Neighbour,
     gap,
+    offer_row,
     offer_tile,
     place,
     row_distance,
@@ -216,7 +217,10 @@ cdef void learn_row(Stream* stream, const double* row, Workspace* work) noexcept
     cdef Nearest nearest = Nearest(&best, 0, 1, radius if radius < DBL_MAX and not full else DBL_MAX)
     cdef double* prototype
     cdef Py_ssize_t k
-    if work.factor == NULL:
+    if work.factor == NULL and index.count <= LANES // 2 and index.width >= LANES:
+        for k in range(index.count):  # a tile would be mostly empty lanes
+            offer_row(index, row, k, &nearest)
+    elif work.factor == NULL:
         search(index, row, &nearest)
     else:
         search_whitened(stream, row, work, &nearest)

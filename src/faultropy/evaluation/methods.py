@@ -5,6 +5,7 @@ import pkgutil
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sklearn.base import clone
@@ -23,6 +24,7 @@ from faultropy.learn.reducer import ShrinkageLDA
 
 Factories = Mapping[str, Callable[[], Any]]
 
+PIPELINES: Factories = {name: partial(pipeline, name) for name in METHODS}
 FEATURES: Factories = {
     "default": lambda: pipeline("default")["features"],
     "mpe": lambda: pipeline("mpe-lda-hmdsof")["features"],
@@ -72,7 +74,7 @@ def list_methods(methods: Any, features: Any, reducers: Any, classifiers: Any, s
     combine = any(part is not None for part in parts)
     chains = []
     if methods is not None or not combine:
-        chains += [(name, [whole]) for name, whole in _named("method", methods, METHODS, "predict", seed)]
+        chains += [(name, [whole]) for name, whole in _named("method", methods, PIPELINES, "predict", seed)]
     if combine:
         for combination in itertools.product(
             _named("features", features, FEATURES, "transform", seed),

@@ -1,18 +1,16 @@
 """The spectrum of a window, in bands."""
 
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
 
 from faultropy._arguments import whole
 from faultropy._types import Floats, Integers
 from faultropy.errors import InputError
 from faultropy.features.chunks import Singles, map_chunks
-
-Spectra: TypeAlias = NDArray[np.complex64]
+from faultropy.features.fourier import Spectra, rfft
 
 # Powers are kept above -80 dB of their mean, so that an empty band measures no rounding error.
 _FLOOR = 1e-8
@@ -36,7 +34,7 @@ def band_names(bands: int) -> list[str]:
 
 def spectrum(rows: Singles) -> Spectra:
     """Return the Fourier coefficients of tapered rows, without the one at 0 Hz."""
-    return fft.rfft(rows * _tukey_taper(rows.shape[-1]), overwrite_x=True)[:, 1:]
+    return rfft(rows * _tukey_taper(rows.shape[-1]))[:, 1:]
 
 
 def log_band_shares(spectra: Spectra, bands: int) -> Singles:

@@ -7,13 +7,37 @@ from faultropy._arguments import one_of
 from faultropy.entropy.kernels import ESTIMATORS
 from faultropy.features.specs import FeatureSpec
 
-# The first steps of the named pipelines, as data that needs no scikit-learn.
+# The first steps of the named pipelines, as data that needs no scikit-learn. Models store these.
 PIPELINE_FEATURES = {
     "default": FeatureSpec("signature", {"bands": 32, "frame": 128, "levels": 3}),
     "mpe-lda-hmdsof": FeatureSpec(
-        "multiscale", {"estimator": "permutation", "scales": 32, "m": 6, "normalize": True}
+        "multiscale",
+        {
+            "estimator": "permutation",
+            "scales": 32,
+            "scheme": "coarse",
+            "m": 6,
+            "delay": 1,
+            "normalize": True,
+            "recalibrate": False,
+        },
     ),
-    "hfe-ls-isvmbt": FeatureSpec("hierarchical", {"estimator": "fuzzy", "levels": 3, "m": 2, "r": 0.15}),
+    "hfe-ls-isvmbt": FeatureSpec(
+        "hierarchical",
+        {
+            "estimator": "fuzzy",
+            "levels": 3,
+            "decimate": True,
+            "nodes": "last",
+            "m": 2,
+            "delay": 1,
+            "r": 0.15,
+            "power": 2,
+            "tolerance": None,
+            "membership": "exponential",
+            "recalibrate": False,
+        },
+    ),
 }
 _NAMED = {
     **PIPELINE_FEATURES,
@@ -34,6 +58,8 @@ def resolve_features(features: Any, settings: Mapping[str, Any]) -> FeatureSpec:
     if spec.kind == "multiscale" and (options.get("scheme") == "hierarchical" or "levels" in options):
         if "scales" not in settings:
             del options["scales"]
+        if "scheme" not in settings:
+            options.pop("scheme", None)
         spec, options = FeatureSpec("hierarchical", {}), {"levels": 3, **options}
     if spec.kind == "hierarchical" and options.get("scheme") == "hierarchical":
         del options["scheme"]

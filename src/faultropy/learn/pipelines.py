@@ -7,40 +7,17 @@ from faultropy.features.entropy import HierarchicalEntropy, MultiscaleEntropy
 from faultropy.features.named import PIPELINE_FEATURES
 from faultropy.features.spectrum import VibrationSignature
 from faultropy.learn.laplacian import LaplacianScoreSelector
+from faultropy.learn.recipes import RECIPES
 from faultropy.learn.reducer import ShrinkageLDA
 from faultropy.learn.sof import HMDSOFClassifier
 from faultropy.learn.svm_tree import SVMTreeClassifier
 
-
-def _default() -> Pipeline:
-    return _chain(
-        VibrationSignature(**PIPELINE_FEATURES["default"].options),
-        ShrinkageLDA(shrinkage=0.7, drift=0.04),
-        HMDSOFClassifier(),
-    )
-
-
-def _mpe_lda_hmdsof() -> Pipeline:
-    return _chain(
-        MultiscaleEntropy(**PIPELINE_FEATURES["mpe-lda-hmdsof"].options),
-        ShrinkageLDA(shrinkage=0.0),
-        HMDSOFClassifier(granularity=12, metric="euclidean", n_means=3),
-    )
-
-
-def _hfe_ls_isvmbt() -> Pipeline:
-    return _chain(
-        HierarchicalEntropy(**PIPELINE_FEATURES["hfe-ls-isvmbt"].options),
-        LaplacianScoreSelector(n_features=4),
-        SVMTreeClassifier(order="both"),
-    )
-
-
-def _chain(features: object, reduce: object, classify: object) -> Pipeline:
-    return Pipeline([("features", features), ("reduce", reduce), ("classify", classify)])
-
-
-METHODS = {"default": _default, "mpe-lda-hmdsof": _mpe_lda_hmdsof, "hfe-ls-isvmbt": _hfe_ls_isvmbt}
+METHODS = tuple(PIPELINE_FEATURES)
+_TRANSFORMERS = {
+    "signature": VibrationSignature,
+    "multiscale": MultiscaleEntropy,
+    "hierarchical": HierarchicalEntropy,
+}
 
 
 def pipeline(name: str = "default") -> Pipeline:
@@ -65,4 +42,12 @@ def pipeline(name: str = "default") -> Pipeline:
     >>> pipeline("default").fit(windows, ["hiss"] * 5 + ["rumble"] * 5).predict(noise[10:]).tolist()
     ['hiss', 'hiss']
     """
-    return METHODS[one_of("the method", name, METHODS)]()
+    spec = PIPELINE_FEATURES[one_of("the method", name, METHODS)]
+    steps: list[tuple[str, object]] = [("features", _TRANSFORMERS[spec.kind](**spec.options))]
+    if recipe := RECIPES.get(name):
+        steps.append(("reduce", ShrinkageLDA(recipe.shrinkage, recipe.drift)))
+        steps.append(("classify", HMDSOFClassifier(recipe.granularity, n_means=recipe.n_means)))
+    else:
+        steps.append(("reduce", LaplacianScoreSelector(n_features=4)))
+        steps.append(("classify", SVMTreeClassifier(order="both")))
+    return Pipeline(steps)

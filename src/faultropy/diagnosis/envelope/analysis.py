@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import fft
 
 from faultropy._arguments import positive
 from faultropy._types import Floats
@@ -26,6 +25,7 @@ from faultropy.diagnosis.envelope.spectra import Singles
 from faultropy.diagnosis.envelope.speed import SPEED_TOLERANCE, Speed, SpeedSearch, unknown_speed
 from faultropy.diagnosis.envelope.views import Views, take_views
 from faultropy.errors import InputError
+from faultropy.features.fourier import fast_length_within
 
 # The share of records of plain noise that may get a call of each kind, over the whole search.
 POSSIBLE_RATE = 1e-3
@@ -104,10 +104,7 @@ def _as_signal(x: ArrayLike) -> Floats:
 
 def _standardise(piece: Floats) -> Singles:
     """Return the piece about its mean and within 1, cut to a length whose transform is quick."""
-    length = len(piece)
-    while fft.next_fast_len(length, real=True) > len(piece):
-        length -= 1 + length // 500
-    centred = piece[: fft.next_fast_len(length, real=True)] - piece.mean()
+    centred = piece[: fast_length_within(len(piece))] - piece.mean()
     centred /= max(centred.max(), -centred.min()) or 1.0
     return np.asarray(centred, np.float32)
 

@@ -8,7 +8,15 @@ import numpy as np
 
 from faultropy._types import Floats, Integers
 from faultropy.diagnosis.envelope.result import Line
-from faultropy.diagnosis.envelope.spectra import LINE_WIDTH, MAINS_HZ, PADDING, Mask, Singles, on_mains
+from faultropy.diagnosis.envelope.spectra import (
+    LINE_WIDTH,
+    MAINS_HZ,
+    PADDING,
+    Mask,
+    Singles,
+    log_gamma_tail,
+    on_mains,
+)
 from faultropy.diagnosis.envelope.speed import Speed
 from faultropy.diagnosis.envelope.views import Views
 
@@ -94,9 +102,8 @@ def _strengths(views: Views, order: float, speed: Speed) -> tuple[Floats, Intege
 
 
 def _score(strength: float, places: float) -> float:
-    """Return minus log10 of `places` times the gamma distribution's tail, in a form that cannot underflow."""
-    series = sum(strength**k / math.factorial(k) for k in range(HARMONICS - 1))
-    return max(0.0, (strength - math.log(series * places)) / math.log(10))
+    """Return minus log10 of `places` times the chance of such strength in noise."""
+    return max(0.0, -(log_gamma_tail(HARMONICS - 1, strength) + math.log(places)) / math.log(10))
 
 
 def _on_shaft(hz: Floats, turns: int, speeds: tuple[float, float], blur: float) -> Mask:

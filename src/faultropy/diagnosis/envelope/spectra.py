@@ -1,5 +1,6 @@
 """Spectra measured against their own local noise, as the speed search and the envelope views need them."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -16,6 +17,15 @@ PADDING = 2  # bins to each step of resolution, so that a line is never far from
 LINE_WIDTH = 0.004  # slip and speed wander spread a line over this share of its frequency, each way
 MAINS_HZ = (50.0, 60.0)
 _MAINS_DRIFT = 0.001
+
+
+def log_gamma_tail(terms: int, total: float) -> float:
+    """Return the log of the chance that `terms` standard exponentials sum to over `total`."""
+    series = term = 1.0
+    for k in range(1, terms):
+        term *= total / k
+        series += term
+    return math.log(series) - total
 
 
 def power_of(bins: NDArray[np.complexfloating[Any, Any]]) -> Singles:

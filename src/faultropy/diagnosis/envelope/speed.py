@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
-from scipy.special import gammaincc
 
 from faultropy._types import Floats, Integers
 from faultropy.diagnosis.envelope.spectra import (
     LINE_WIDTH,
     PADDING,
     Singles,
+    log_gamma_tail,
     noise_floor,
     on_mains,
     power_of,
     taper,
 )
+from faultropy.features.fourier import rfft
 
 SPEED_TOLERANCE = 0.045  # how far the given speed may be from the true one
 _LONGEST = 40
@@ -52,7 +52,7 @@ class SpeedSearch:
     def __init__(self, signal: Singles, rate: float, given_hz: float, envelope_ratio: Singles) -> None:
         self._given_hz = given_hz
         self._step = step = rate / len(signal) / PADDING
-        power = power_of(fft.rfft(signal * taper(len(signal), 1), PADDING * len(signal)))
+        power = power_of(rfft(signal * taper(len(signal), 1), PADDING * len(signal)))
         power = power[: int((_LONGEST + 3) * given_hz / step)]
         ratio = power / noise_floor(power, max(64, int(given_hz / step)))
         self._whole = [_surprise(spectrum) for spectrum in (ratio, envelope_ratio)]
@@ -76,7 +76,8 @@ class SpeedSearch:
         totals, counts = _combs(self._spectra, self._teeth)
         # By chance each surprise is exponential, so that a comb's sum has a gamma distribution.
         places = np.maximum(1, len(speeds) * np.tile(_COMB_LENGTHS, 2) / _LONGEST / PADDING)
-        chances = gammaincc(counts, totals.max(axis=1)) * places * len(_COMB_LENGTHS)
+        tails = map(log_gamma_tail, counts.tolist(), totals.max(axis=1).tolist())
+        chances = np.exp(list(tails)) * places * len(_COMB_LENGTHS)
         comb = int(chances.argmin())
         if (chance := float(chances[comb])) > _WEAK_LOCK_RATE:
             return unknown_speed(self._given_hz)

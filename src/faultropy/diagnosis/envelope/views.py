@@ -8,9 +8,9 @@ the noise floor keeps those, but lets tones beat with each other. So there are v
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
 
 from faultropy.diagnosis.envelope.spectra import PADDING, Bins, Mask, Singles, noise_floor, power_of, taper
+from faultropy.features.fourier import fast_length_from, ifft, rfft
 
 # Into how many bands each kind cuts the spectrum. The counts differ so that the bands' edges do.
 _WHITENED_BANDS = (1, 3, 8)
@@ -41,7 +41,7 @@ def take_views(signal: Singles, rate: float, shaft_hz: float, narrowest_hz: floa
     """Demodulate bands no narrower than `narrowest_hz`, and return their envelope spectra up to `top_hz`."""
     seconds = len(signal) / rate
     # Without a taper, whitening would turn the step between the record's ends into its largest impact.
-    bins = fft.rfft(signal * taper(len(signal), EDGE_SHARE))
+    bins = rfft(signal * taper(len(signal), EDGE_SHARE))
     power = power_of(bins)
     silence = np.float32(_SILENCE * power.mean())
     bins[power < silence] = 0
@@ -77,8 +77,8 @@ def take_views(signal: Singles, rate: float, shaft_hz: float, narrowest_hz: floa
 
 def _squared_envelopes(bands: Bins, top: int) -> Singles:
     """Return each band's envelope at the lowest rate that keeps aliases out of its first `top` bins."""
-    length = fft.next_fast_len(max(bands.shape[1], top) + top, real=True)
-    envelopes = power_of(fft.ifft(bands, length))
+    length = fast_length_from(max(bands.shape[1], top) + top)
+    envelopes = power_of(ifft(bands, length))
     envelopes /= envelopes.mean(axis=1, keepdims=True) + np.float32(1e-30)
     return envelopes
 
@@ -90,4 +90,4 @@ def _modulation_power(envelopes: Singles, top: int) -> Singles:
     padded = np.zeros((len(envelopes), PADDING * length), np.float32)
     centred = np.subtract(envelopes, 1, out=padded[:, :length])
     centred *= window
-    return power_of(fft.rfft(padded)[:, : PADDING * top])
+    return power_of(rfft(padded)[:, : PADDING * top])

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from faultropy.diagnosis.trained.novelty import Gauge, Likeness, Novelty, Sample
 from faultropy.learn.arrays import Arrays, damaged, saved
 from faultropy.learn.discriminant import Discriminant
 from faultropy.learn.prototypes import Prototypes
+from faultropy.learn.recipes import RECIPES
 from faultropy.learn.svm_chain import SVMChain
-
-if TYPE_CHECKING:
-    from sklearn.pipeline import Pipeline
 
 MOST_PROTOTYPES = 2000  # a class, however often it is updated
 _ENGINES: dict[str, type[Prototypes] | type[SVMChain]] = {"prototypes": Prototypes, "svm-tree": SVMChain}
@@ -46,28 +44,31 @@ class Classifier:
     novelty: Novelty
 
     @classmethod
-    def fit(cls, steps: "Pipeline", samples: Sequence[Sample]) -> Self:
-        """Fit the steps of a named pipeline that follow its features."""
-        from faultropy.learn.pipelines import pipeline
+    def fit(cls, method: str, own: int, samples: Sequence[Sample]) -> Self:
+        """Fit what follows the features in a named pipeline. Those are the first `own` columns."""
+
+        def discriminant(rows: Floats, numbers: Integers, name: str) -> Discriminant:
+            recipe, classes = RECIPES[name], np.unique(numbers, return_inverse=True)[1]
+            return Discriminant.fit(rows, classes, shrinkage=recipe.shrinkage, drift=recipe.drift)
 
         def refit(kept: Sequence[Sample]) -> Discriminant:
-            return _widened(pipeline("default")["reduce"].fit(*_stacked(kept)).discriminant_, 0)
+            return _widened(discriminant(*_stacked(kept), "default"), 0)
 
         features, numbers = _stacked(samples)
-        own = len(steps["features"].spec().names())
-        reduce, classifier = steps[1:].fit(features[:, :own], numbers).named_steps.values()
-        guards = features.shape[1] - own
-        if hasattr(reduce, "discriminant_"):
-            reducer = _widened(reduce.discriminant_, guards)
+        rows, guards = features[:, :own], features.shape[1] - own
+        engine: Prototypes | SVMChain
+        reducer: Discriminant | Integers
+        if recipe := RECIPES.get(method):
+            reducer = _widened(discriminant(rows, numbers, method), guards)
+            engine = Prototypes(recipe.granularity).fit(reducer.project(features), numbers)
         else:
-            reducer = reduce.get_support(indices=True)
-        space = refit(samples) if guards else reducer
+            from faultropy.learn.pipelines import pipeline
+
+            steps = pipeline(method)[1:].fit(rows, numbers)
+            reducer, engine = steps["reduce"].get_support(indices=True), steps["classify"].chain_
+        space = reducer if isinstance(reducer, Discriminant) and not guards else refit(samples)
         return cls(
-            space,
-            reducer,
-            classifier.chain_ if hasattr(classifier, "chain_") else classifier.engine_,
-            getattr(classifier, "n_means", 1),
-            Novelty.fit(samples, space, refit),
+            space, reducer, engine, recipe.n_means if recipe else 1, Novelty.fit(samples, space, refit)
         )
 
     def updated(self, samples: Sequence[Sample]) -> Self:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from faultropy._arguments import one_of
 from faultropy._types import Floats, PathLike
 from faultropy.batch.runner import Runner
 from faultropy.diagnosis.bearing import Bearing
@@ -20,6 +21,7 @@ from faultropy.diagnosis.trained.state import MOST_DIGESTS, State, TrainedClass
 from faultropy.diagnosis.trained.training import Example, Lesson, check_labels, prepare, rate_warnings
 from faultropy.diagnosis.verdicts import Diagnosis
 from faultropy.errors import InputError
+from faultropy.features.named import PIPELINE_FEATURES
 from faultropy.learn.prototypes import Prototypes
 
 _LEAST_WINDOWS = 2  # one to learn from and one to hold out
@@ -92,10 +94,8 @@ class Model:
             If a recording is unusable or a label has none that is, if equal recordings have different
             labels, or if there are fewer than two labels.
         """
-        from faultropy.learn.pipelines import pipeline
-
-        steps = pipeline(method)
-        extractor = Extractor.new(model_rate, window, steps["features"].spec())
+        features = PIPELINE_FEATURES[one_of("the method", method, PIPELINE_FEATURES)]
+        extractor = Extractor.new(model_rate, window, features)
         entries = labelled_entries(data, rate, channel)
         labels = sorted({str(entry.label) for entry in entries})
         if len(labels) < 2:
@@ -105,7 +105,7 @@ class Model:
             )
         lesson = prepare(entries, extractor, runner or Runner(), skip_unusable=skip_unusable)
         classes = _classes((), lesson)
-        classifier = Classifier.fit(steps, _samples(lesson.examples, classes))
+        classifier = Classifier.fit(method, len(features.names()), _samples(lesson.examples, classes))
         digests = _digests(lesson.examples, classes)[-MOST_DIGESTS:]
         model = cls(State(method, lesson.channel, lesson.extractor, classes, classifier, digests))
         return model._noting(lesson)

@@ -1,0 +1,35 @@
+"""Single-precision Fourier transforms from NumPy, since importing SciPy's takes longer than a diagnosis."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Spectra: TypeAlias = NDArray[np.complex64]
+
+# Lengths with no prime factor above 5 are the quickest to transform.
+_FAST_LENGTHS = np.sort(
+    (2.0 ** np.arange(41)[:, None, None] * 3.0 ** np.arange(26)[:, None] * 5.0 ** np.arange(18)).ravel()
+)
+
+
+def rfft(rows: NDArray[np.float32], length: int | None = None) -> Spectra:
+    """Return `numpy.fft.rfft`, which stays in single precision, and so fast, only if it is asked to scale."""
+    bins = np.fft.rfft(rows, length, norm="forward")
+    bins.view(np.float32)[...] *= length or rows.shape[-1]
+    return bins  # type: ignore[return-value]
+
+
+def ifft(bins: Spectra, length: int | None = None) -> Spectra:
+    """Return `numpy.fft.ifft`."""
+    return np.fft.ifft(bins, length)  # type: ignore[return-value]
+
+
+def fast_length_from(least: int) -> int:
+    """Return the first quick length from `least` up."""
+    return int(_FAST_LENGTHS[np.searchsorted(_FAST_LENGTHS, least)])
+
+
+def fast_length_within(most: int) -> int:
+    """Return the last quick length up to `most`."""
+    return int(_FAST_LENGTHS[np.searchsorted(_FAST_LENGTHS, most, side="right") - 1])
