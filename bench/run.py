@@ -16,6 +16,7 @@ SECTIONS = {
     "headline": "entropies",
     "sweep": "entropies",
     "growth": "entropies",
+    "cycles": "cycles",
     "threads": "threads",
     "interrupts": "threads",
     "sof": "learners",

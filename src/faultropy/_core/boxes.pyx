@@ -93,7 +93,7 @@ cdef bint count_matches(Census* census) noexcept nogil:
     cdef Py_ssize_t n = census.ranks.n, slab, axes, slot
     cdef Team* team = census.team
     cdef Share* share
-    cdef double reach = census.ranks.mean_width * (0.5 if census.pairs_only else 1)
+    cdef double slab_ns, reach = census.ranks.mean_width * (0.5 if census.pairs_only else 1)
     census.gridded = census.m <= 2 and census.ranks.mean_width > WIDE_BOX
     census.slab_bits = 10 if census.gridded else SLAB_BITS
     # Slabs of about 4 sqrt(N) balance the tests within them against the work for each.
@@ -111,7 +111,8 @@ cdef bint count_matches(Census* census) noexcept nogil:
             share = census.shares + slot
             share.by_box = <uint64_t*>reserve(team, &share.counts, axes * n * 8)
         spread(team, clear_span, census, axes * n, 65536, 1)
-    spread(team, count_span, census, census.gridded + axes * census.slabs, 1, slab * census.m * (5 + reach / 500))
+    slab_ns = slab * census.m * (5 + reach / 500)
+    spread(team, count_span, census, census.gridded + axes * census.slabs, 1, slab_ns)
     if not census.pairs_only:
         spread(team, merge_span, census, axes * n, 65536, team.workers - 1)
         spread(team, fold_span, census, n if census.gridded else 0, 65536, 20)

@@ -12,6 +12,7 @@ from faultropy._core.threads cimport Buffer, release, reserve, spread
 
 cdef enum:
     GROUP = 5  # class limits tested in one pass: all of the usual six classes'
+    SHORT_REACH = 128  # windows up to this long are classified tile by tile, in the cache
 
 ctypedef fused Code:
     uint32_t
@@ -25,7 +26,7 @@ cdef struct Dispersion:
     double* quantiles  # of the standard normal, at 1/c, 2/c, ...
     double* limits  # the same in the signal's unit, padded to whole groups
     const double* x
-    int32_t* classes
+    int32_t* classes  # of the whole series; NULL if the windows are short
     Py_ssize_t delay
     Tally tally
     Buffer class_memory
@@ -62,33 +63,37 @@ cdef inline int32_t limits_reached(double value, const double* limits) noexcept 
     return <int32_t>reached
 
 
-cdef void classify_span(void* context, Py_ssize_t start, Py_ssize_t stop, int slot) noexcept nogil:
-    cdef Dispersion* self = <Dispersion*>context
-    cdef const double* x = self.x
-    cdef int32_t* classes = self.classes
+cdef void classify(
+    const Dispersion* self, const double* x, Py_ssize_t count, int32_t* classes
+) noexcept nogil:
     cdef double limits[GROUP]
     cdef Py_ssize_t i, first
     for first from 0 <= first < self.base.settings.classes - 1 by GROUP:
         for i in range(GROUP):
             limits[i] = self.limits[first + i]
         if first == 0:
-            for i in range(start, stop):
+            for i in range(count):
                 classes[i] = limits_reached(x[i], limits)
         else:
-            for i in range(start, stop):
+            for i in range(count):
                 classes[i] += limits_reached(x[i], limits)
+
+
+cdef void classify_span(void* context, Py_ssize_t start, Py_ssize_t stop, int slot) noexcept nogil:
+    cdef Dispersion* self = <Dispersion*>context
+    classify(self, self.x + start, stop - start, self.classes + start)
 
 
 cdef inline void spell(
     const Dispersion* self, const int32_t* classes, Py_ssize_t count, Code* words
 ) noexcept nogil:
     """Read each window's classes, or the steps between them, as the digits of one number."""
-    cdef Py_ssize_t i, k, delay = self.delay
+    cdef Py_ssize_t i, _k, delay = self.delay
     cdef uint32_t radix = self.radix
     cdef int32_t lowest_step = 1 - self.base.settings.classes
     for i in range(count):
         words[i] = 0 if self.fluctuation else classes[i]
-    for k in range(1, self.base.settings.m):
+    for _k in range(1, self.base.settings.m):
         classes += delay
         if self.fluctuation:
             for i in range(count):
@@ -101,11 +106,17 @@ cdef inline void spell(
 cdef void encode(const void* context, Py_ssize_t start, Py_ssize_t count, uint64_t* codes) noexcept nogil:
     cdef const Dispersion* self = <const Dispersion*>context
     cdef uint32_t narrow[TILE]
+    cdef int32_t nearby[TILE + SHORT_REACH]
+    cdef const int32_t* classes = nearby
     cdef Py_ssize_t i
+    if self.classes == NULL:
+        classify(self, self.x + start, count + (self.base.settings.m - 1) * self.delay, nearby)
+    else:
+        classes = self.classes + start
     if self.cells > 4294967296.0:
-        spell(self, self.classes + start, count, codes)
+        spell(self, classes, count, codes)
         return
-    spell(self, self.classes + start, count, &narrow[0])  # 32-bit products are several times as fast
+    spell(self, classes, count, &narrow[0])  # 32-bit products are several times as fast
     for i in range(count):
         codes[i] = narrow[i]
 
@@ -116,10 +127,12 @@ cdef void add(Estimator* base, const Series* series, Py_ssize_t delay) noexcept 
         encode=encode, context=self, cells=self.cells, windows=series.n - (base.settings.m - 1) * delay,
         siblings=series.siblings, weights=NULL, gain=1,
     )
-    self.x, self.delay = series.x, delay
-    self.classes = <int32_t*>reserve(base.team, &self.class_memory, series.n * 4)
-    if not spread(base.team, classify_span, self, series.n, 32768, 0.05 * base.settings.classes):
-        add_patterns(base.team, &self.tally, &patterns)
+    self.x, self.delay, self.classes = series.x, delay, NULL
+    if series.n - patterns.windows > SHORT_REACH or base.settings.classes > 8 * GROUP:
+        self.classes = <int32_t*>reserve(base.team, &self.class_memory, series.n * 4)
+        if spread(base.team, classify_span, self, series.n, 32768, 0.05 * base.settings.classes):
+            return
+    add_patterns(base.team, &self.tally, &patterns)
 
 
 cdef double entropy(Estimator* base) noexcept nogil:

@@ -8,7 +8,7 @@ from faultropy._core cimport dispersion, fuzzy, matching, ordinal, schemes
 from faultropy._core.estimator cimport Opener, Settings
 from faultropy._core.schemes cimport Plan, Worker
 from faultropy._core.series cimport Source
-from faultropy._core.threads cimport BAD_INPUT, Call, halted, member, spread
+from faultropy._core.threads cimport BAD_INPUT, Call, halted, member, span_at, spread
 
 cdef enum:
     LONG_SIGNAL = 32768  # from here on, threads can share one signal
@@ -43,9 +43,9 @@ cdef class Kernel:
     cdef readonly Py_ssize_t m, delay, reach, spare
 
     def __cinit__(
-        self, str name, Py_ssize_t m, Py_ssize_t delay, Py_ssize_t reach, Py_ssize_t spare, bint normalize=False,
-        int classes=0, double amplitude_weight=0, double radius=0, bint relative=False, double power=0,
-        bint half=False, bint unscaled=False,
+        self, str name, Py_ssize_t m, Py_ssize_t delay, Py_ssize_t reach, Py_ssize_t spare,
+        bint normalize=False, int classes=0, double amplitude_weight=0, double radius=0, bint relative=False,
+        double power=0, bint half=False, bint unscaled=False,
     ):
         self.name, self.m, self.delay, self.reach, self.spare = name, m, delay, reach, spare
         self.settings = Settings(
@@ -74,7 +74,7 @@ cdef class Scheme:
 
     def __cinit__(self, str kind, scales=(), int levels=0, bint all_levels=False, bint recalibrate=False):
         cdef Py_ssize_t* kept = NULL
-        self.outputs = len(scales) or (((<Py_ssize_t>2 << levels) - 1) if all_levels else <Py_ssize_t>1 << levels)
+        self.outputs = len(scales) or ((2 << levels) - 1 if all_levels else 1 << levels)
         if len(scales):
             kept = <Py_ssize_t*>calloc(self.outputs, sizeof(Py_ssize_t))
             if kept == NULL:
@@ -109,11 +109,13 @@ cdef struct Rows:
 cdef inline Source row_of(const Rows* rows, Py_ssize_t row) noexcept nogil:
     cdef const Py_buffer* array = rows.array
     cdef const char* start = <const char*>array.buf
+    cdef Py_ssize_t outer
     cdef int axis
     for axis in range(array.ndim - 1, -1, -1):
         if axis != rows.axis:
-            start += row % array.shape[axis] * array.strides[axis]
-            row //= array.shape[axis]
+            outer = span_at(row, array.shape[axis])
+            start += (row - outer * array.shape[axis]) * array.strides[axis]
+            row = outer
     return Source(start=start, n=array.shape[rows.axis], stride=array.strides[rows.axis], code=rows.code)
 
 

@@ -97,7 +97,9 @@ cdef inline double vouched(double total, Py_ssize_t templates) noexcept nogil:
 cdef Py_ssize_t cells_for(Team* team, double* values, Py_ssize_t n, double* least) noexcept nogil:
     """How many cells the values span: 0 if they are all equal, and -1 if too many."""
     cdef double most
-    if extremes(team, values, n, least, &most) or (most - least[0]) / CELL >= min(n, <Py_ssize_t>MOST_CELLS):
+    if halted(team) or extremes(team, values, n, least, &most):
+        return -1
+    if (most - least[0]) / CELL >= min(n, <Py_ssize_t>MOST_CELLS):
         return -1
     return 0 if most == least[0] else <Py_ssize_t>((most - least[0]) / CELL) + 1
 
@@ -129,6 +131,17 @@ cdef double sum_on_line(Team* team, double* values, Py_ssize_t n) noexcept nogil
     return vouched((weighted_total(products) - n) / 2, n)
 
 
+cdef void steps_of(
+    Team* team, const double* x, Py_ssize_t n, Py_ssize_t delay, double unit, double gain, double* steps
+) noexcept nogil:
+    cdef Py_ssize_t start, i
+    for start in range(0, n, 65536):
+        for i in range(start, min(start + 65536, n)):
+            steps[i] = (x[i + delay] * unit - x[i] * unit) * gain
+        if spend(team, 2 * min(n, <Py_ssize_t>65536)):
+            return
+
+
 cdef double sum_at_length_two(
     Team* team, const double* x, Py_ssize_t templates, Py_ssize_t delay, double unit, double gain
 ) noexcept nogil:
@@ -136,11 +149,9 @@ cdef double sum_at_length_two(
     cdef Buffer memory = Buffer(block=NULL, size=0)
     cdef double* values = <double*>reserve(team, &memory, templates * 8)
     cdef double total
-    cdef Py_ssize_t i
     if values == NULL:
         return -1
-    for i in range(templates):
-        values[i] = (x[i + delay] * unit - x[i] * unit) * (0.5 * gain)
+    steps_of(team, x, templates, delay, unit, 0.5 * gain, values)
     total = sum_on_line(team, values, templates)
     release(&memory)
     return total
@@ -175,11 +186,15 @@ cdef bint order_members(
     cdef Py_ssize_t i, place, index
     for i in range(size):
         values[i] = sign * job.axes[axis][members[i]]
+        if i % 65536 == 65535 and spend(team, 3e5):
+            return True
     if sort_stably(team, values, size, &scratch.sorted):
         return True
     for i in range(size):
         place, index = size - 1 - i if axis == 2 else i, origin(scratch.sorted.items, i)
         out[index if as_ranks else place] = <uint32_t>(place if as_ranks else index)
+        if i % 65536 == 65535 and spend(team, 5e5):
+            return True
     return False
 
 
@@ -215,6 +230,8 @@ cdef double sum_group(const Triangle* job, Team* team, Scratch* scratch, Py_ssiz
         return 0
     for i in range(size):  # in a loop of their own, these cache misses overlap
         swept[i], sweep[i] = job.axes[axis][members[sweep[i]]], ranks[sweep[i]]
+        if i % 65536 == 65535 and spend(team, 2e6):
+            return 0
     for i in range(leaves * LEAF):
         values[i] = 1e9  # too far to count, until the sweep gets there
     memset(tree, 0, (leaves + 1) * sizeof(waves))
@@ -261,9 +278,8 @@ cdef bint place_in_plane(
     cdef double least, most, snap, rise, fall, size = 0
     cdef Py_ssize_t i
     cdef int exponent, axis
-    for i in range(job.n):
-        rises[i] = (x[i + delay] * unit - x[i] * unit) * (gain / 3)
-        falls[i] = (x[i + 2 * delay] * unit - x[i + delay] * unit) * (gain / 3)
+    steps_of(job.team, x, job.n, delay, unit, gain / 3, rises)
+    steps_of(job.team, x + delay, job.n, delay, unit, gain / 3, falls)
     for axis in range(0, 3, 2):
         if extremes(job.team, job.axes[axis], job.n, &least, &most):
             return True
@@ -273,6 +289,8 @@ cdef bint place_in_plane(
     for i in range(job.n):
         rise, fall = (rises[i] + snap) - snap, (falls[i] + snap) - snap
         rises[i], job.axes[1][i], falls[i] = -2 * rise - fall, rise - fall, rise + 2 * fall
+        if i % 65536 == 65535 and spend(job.team, 2e5):
+            return True
     return False
 
 

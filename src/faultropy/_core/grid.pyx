@@ -34,7 +34,8 @@ cdef void find_cells(const Census* shared, Grid* grid, Py_ssize_t start, Py_ssiz
     cdef Cells* cells
     cdef bint exists
     for position in range(start, stop):
-        middle, end, cells = sample_at(middles, position)[0], sample_at(ends, position)[0], grid.cells + position
+        middle, end = sample_at(middles, position)[0], sample_at(ends, position)[0]
+        cells = grid.cells + position
         exists = middle.rank < n
         lines = whole_slabs(middle.near, census.slab_bits) if census.m == 2 else Window(first=0, last=exists)
         columns = whole_slabs(end.near, census.slab_bits)

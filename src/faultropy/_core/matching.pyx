@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, uint64_t
 from libc.stdlib cimport free
 
 from faultropy._core.boxes cimport count_matches
+from faultropy._core.brief cimport BRIEF, BRIEF_REACH, count_briefly
 from faultropy._core.census cimport Census, Share
 from faultropy._core.estimator cimport blank_estimator, tolerance_for
 from faultropy._core.ranks cimport Ranks, find_ranks, release_ranks
@@ -29,12 +30,15 @@ cdef void calibrate(Estimator* base, const Series* series) noexcept nogil:
 
 
 cdef bint take_census(Matching* self, const Series* series, Py_ssize_t delay, bint pairs_only) noexcept nogil:
+    cdef double tolerance = self.tolerance + series.slack
     cdef Census census
     census.team, census.ranks, census.shares = self.base.team, &self.ranks, self.shares
     census.m, census.delay, census.pairs_only = self.base.settings.m, delay, pairs_only
     census.templates = series.n - census.m * delay + (0 if pairs_only else delay)
     census.around_memory = &self.around
-    if find_ranks(census.team, series.x, series.n, self.tolerance + series.slack, delay, &self.ranks):
+    if series.n <= BRIEF and census.m * delay <= BRIEF_REACH:
+        return count_briefly(&census, series.x, series.n, tolerance)
+    if find_ranks(census.team, series.x, series.n, tolerance, delay, &self.ranks):
         return True
     return count_matches(&census)
 
@@ -59,14 +63,14 @@ cdef inline double share_of(uint64_t counts, int shift, int32_t templates) noexc
     return <double>(count if count else templates) / templates  # a template matches itself, so 0 means none
 
 
-cdef double phi(Matching* self, int shift, Py_ssize_t templates) noexcept nogil:
+cdef double phi(Matching* self, Py_ssize_t n, int shift, Py_ssize_t templates) noexcept nogil:
     """The mean of ln(count / templates). Products of 32 such shares cannot underflow, and save logarithms."""
     cdef const uint64_t* counts = self.shares[0].by_box
     cdef double products[LANES]
     cdef double block, total = 0, lost = 0, step
     cdef Py_ssize_t start, stop, row, lane, lanes
-    for start in range(0, self.ranks.n, 512):
-        stop = min(start + 512, self.ranks.n)
+    for start in range(0, n, 512):
+        stop = min(start + 512, n)
         for lane in range(LANES):
             products[lane] = 1
         for row from start <= row < stop by LANES:
@@ -89,7 +93,7 @@ cdef void add_approximate(Estimator* base, const Series* series, Py_ssize_t dela
     cdef Matching* self = <Matching*>base
     cdef Py_ssize_t templates = series.n - base.settings.m * delay
     if not take_census(self, series, delay, False):
-        self.phi_differences += phi(self, 0, templates + delay) - phi(self, 32, templates)
+        self.phi_differences += phi(self, series.n, 0, templates + delay) - phi(self, series.n, 32, templates)
         self.pooled += 1
 
 

@@ -85,7 +85,9 @@ cdef inline uint64_t digits_at(const double* x, Py_ssize_t delay, double slack, 
     return digits
 
 
-cdef inline void add_digits(const uint64_t* digits, Py_ssize_t delay, Py_ssize_t count, uint64_t* codes) noexcept nogil:
+cdef inline void add_digits(
+    const uint64_t* digits, Py_ssize_t delay, Py_ssize_t count, uint64_t* codes
+) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(count):
         codes[i] = 1023 & (
@@ -94,7 +96,9 @@ cdef inline void add_digits(const uint64_t* digits, Py_ssize_t delay, Py_ssize_t
         )
 
 
-cdef void encode_six(const double* x, Py_ssize_t delay, double slack, Py_ssize_t count, uint64_t* codes) noexcept nogil:
+cdef void encode_six(
+    const double* x, Py_ssize_t delay, double slack, Py_ssize_t count, uint64_t* codes
+) noexcept nogil:
     """As `encode_tail` for at least 8 windows, with 5 comparisons a window in place of 15: they overlap."""
     cdef uint64_t memory[TILE + 4 * SHORT_DELAY + 8]
     cdef uint64_t* digits = memory + (-<size_t>memory & 63) // 8

@@ -124,7 +124,8 @@ cdef double row_cost(const Worker* worker, Py_ssize_t n) noexcept nogil:
     cdef double total = 0
     cdef Py_ssize_t i
     if plan.scales == NULL:
-        return plan.outputs * worker.estimator.cost(settings, n >> plan.levels if plan.kind == DECIMATED_TREE else n)
+        n >>= plan.levels if plan.kind == DECIMATED_TREE else 0
+        return plan.outputs * worker.estimator.cost(settings, n)
     for i in range(plan.outputs):
         total += shifts_at(plan.kind, plan.scales[i]) * worker.estimator.cost(
             settings, length_at(plan.kind, n, plan.scales[i])

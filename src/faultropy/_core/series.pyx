@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
 from faultropy._core.floats cimport bits_of, from_bits, larger, nearest_integer, smaller
-from faultropy._core.threads cimport MOST_SPANS, long_grain, reserve, spend, spread
+from faultropy._core.threads cimport MOST_SPANS, long_grain, reserve, span_at, spend, spread
 
 # Sums run in this many interleaved parts on every CPU level, so their bits agree.
 cdef enum:
@@ -94,7 +94,7 @@ cdef void load_span(void* context, Py_ssize_t start, Py_ssize_t stop, int slot) 
     for i in range(start, stop):
         top = <int32_t>(bits_of(x[i]) >> 32) & 0x7FF00000
         peak = top if top > peak else peak
-    job.peaks[start // job.grain] = peak
+    job.peaks[span_at(start, job.grain)] = peak
 
 
 cdef bint load(Team* team, const Source* source, Buffer* buffer, Series* series) noexcept nogil:
@@ -107,7 +107,7 @@ cdef bint load(Team* team, const Source* source, Buffer* buffer, Series* series)
     job.x = <double*>(reserve(team, buffer, source.n * 8) if job.copies else <void*>source.start)
     if spread(team, load_span, &job, source.n, job.grain, 0.5):
         return False
-    for span in range((source.n - 1) // job.grain + 1):
+    for span in range(span_at(source.n - 1, job.grain) + 1):
         exponent = max(exponent, job.peaks[span] >> 20)
     if exponent == 0x7FF:
         return False
@@ -148,10 +148,11 @@ cdef inline double sum_deviations(
 
 cdef void sum_span(void* context, Py_ssize_t start, Py_ssize_t stop, int slot) noexcept nogil:
     cdef Summing* job = <Summing*>context
+    cdef double* total = &job.sums[span_at(start, job.grain)]
     if job.squares:
-        job.sums[start // job.grain] = sum_deviations(job.x + start, stop - start, job.unit, job.centre, True)
+        total[0] = sum_deviations(job.x + start, stop - start, job.unit, job.centre, True)
     else:
-        job.sums[start // job.grain] = sum_deviations(job.x + start, stop - start, job.unit, job.centre, False)
+        total[0] = sum_deviations(job.x + start, stop - start, job.unit, job.centre, False)
 
 
 cdef double sum_about(Team* team, const Series* series, double centre, bint squares) noexcept nogil:
@@ -162,7 +163,7 @@ cdef double sum_about(Team* team, const Series* series, double centre, bint squa
     job.grain = long_grain(series.n)
     if spread(team, sum_span, &job, series.n, job.grain, 0.3):
         return 0
-    for span in range((series.n - 1) // job.grain + 1):
+    for span in range(span_at(series.n - 1, job.grain) + 1):
         total += job.sums[span]
     return total
 

@@ -155,7 +155,9 @@ cdef void find_windows(const Slab* slab, Table* table, Py_ssize_t start, Py_ssiz
         windows[i] = Pair(first=points_below(marks, near[i].first), last=points_below(marks, near[i].last))
 
 
-cdef inline void point_at(uint16_t* row_below, Py_ssize_t start, Py_ssize_t stop, uint16_t row) noexcept nogil:
+cdef inline void point_at(
+    uint16_t* row_below, Py_ssize_t start, Py_ssize_t stop, uint16_t row
+) noexcept nogil:
     """Fill [start, stop), which is not empty, and up to a stroke more that the next call writes over."""
     cdef Py_ssize_t i
     while True:

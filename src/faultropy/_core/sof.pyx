@@ -142,7 +142,9 @@ cdef class Scorer:
                 self.rules[label].factor, self.rules[label].mean = &whitener.factor[0, 0], &whitener.mean[0]
             # In few dimensions, the index rules out so much that it beats even a quick look at them all.
             if screened and index.index.count <= 500 * 2 ** (0.7 * min(index.index.width, 64)):
-                sof_screen.build_screen(&call.team, &index.index, &self.rules[label].screen, &self.screens[label])
+                sof_screen.build_screen(
+                    &call.team, &index.index, &self.rules[label].screen, &self.screens[label]
+                )
                 call.finish()
 
     def __dealloc__(self):

@@ -103,7 +103,9 @@ cdef void transpose(Group* group, Py_ssize_t width) noexcept nogil:
             group.columns[k * LANES + lane] = row[k]
 
 
-cdef void find_nearest(const Rule* rule, const double* rows, Py_ssize_t n_means, Workspace* work) noexcept nogil:
+cdef void find_nearest(
+    const Rule* rule, const double* rows, Py_ssize_t n_means, Workspace* work
+) noexcept nogil:
     cdef Group* group = &work.group
     cdef Py_ssize_t lane, width = rule.prototypes.width, wanted = 0
     for lane in range(group.count):
@@ -197,8 +199,9 @@ cdef void score_rows(Team* team, const Scoring* scoring, Py_ssize_t count) noexc
     cdef Py_ssize_t width = scoring.rules[0].prototypes.width, label
     cdef size_t size = (2 * LANES + 1) * width * sizeof(double) + LANES * scoring.n_means * sizeof(Neighbour)
     cdef Buffer memory = Buffer(NULL, 0)
-    cdef Job job = Job(scoring, team, NULL, screen_scratch_size(width, scoring.n_means) + (size + 63) // 64 * 64)
+    cdef Job job = Job(scoring, team, NULL, (size + 63) // 64 * 64)
     cdef double row_ns = 0
+    job.scratch_size += screen_scratch_size(width, scoring.n_means)
     job.scratch = <char*>reserve(team, &memory, team.workers * job.scratch_size)
     for label in range(scoring.classes):
         row_ns += search_ns(scoring.rules[label].prototypes)

@@ -75,7 +75,9 @@ cdef inline void convert(
         margins[lane] = <float>offset if squares[lane] < far * far else <float>1e20
 
 
-cdef inline void estimate(const float* weights, const float* singles, Py_ssize_t width, float* out) noexcept nogil:
+cdef inline void estimate(
+    const float* weights, const float* singles, Py_ssize_t width, float* out
+) noexcept nogil:
     """|z - p|**2 - |z|**2 for three prototypes p and every row z."""
     cdef float a[LANES]
     cdef float b[LANES]
@@ -127,7 +129,9 @@ cdef inline bint rule_out(
     return not any_wanted
 
 
-cdef inline void keep_least(const float* estimates, Py_ssize_t count, float* least, Py_ssize_t wanted) noexcept nogil:
+cdef inline void keep_least(
+    const float* estimates, Py_ssize_t count, float* least, Py_ssize_t wanted
+) noexcept nogil:
     """Update each lane's `wanted` least estimates, from the minima of a few interleaved buckets.
 
     The n-th least of any subset is no less than the n-th least of all, which is all that a cutoff needs.
@@ -151,7 +155,9 @@ cdef inline void keep_least(const float* estimates, Py_ssize_t count, float* lea
                 value[lane] = other if other > value[lane] else value[lane]
 
 
-cdef inline void mark(const float* estimates, Py_ssize_t count, const float* cutoffs, uint32_t* words) noexcept nogil:
+cdef inline void mark(
+    const float* estimates, Py_ssize_t count, const float* cutoffs, uint32_t* words
+) noexcept nogil:
     """Set bit i of a lane's word if the i-th of up to 32 prototypes is within the lane's cutoff."""
     cdef uint32_t marks[LANES]
     cdef uint32_t bit

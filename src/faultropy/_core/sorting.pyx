@@ -97,7 +97,7 @@ cdef bint sort_by_key(Team* team, Pass* job, uint64_t* items, uint64_t* spare, P
     job.grain = long_grain(n)
     spans = (n - 1) // job.grain + 1
     job.source, job.target = items, spare if passes % 2 else items
-    spread(team, key_span, job, n, job.grain, 1)
+    spread(team, key_span, job, n, job.grain, 4)
     for turn in range(passes):
         job.source, job.target = job.target, spare if job.target == items else items
         job.shift = 32 + turn * job.bits
@@ -107,7 +107,7 @@ cdef bint sort_by_key(Team* team, Pass* job, uint64_t* items, uint64_t* spare, P
             counts_to_places(job.counts, 1, job.bits)
         else:
             counts_to_places(job.counts, spans, job.bits)
-        spread(team, place_span, job, n, job.grain, 3)
+        spread(team, place_span, job, n, job.grain, 5)
     job.source = items
     return spread(team, gather_span, job, n, job.grain, 3)
 

@@ -42,7 +42,7 @@ cdef bint begin(Team* team, Tally* tally, const Patterns* patterns) noexcept nog
         tally.keys = <uint64_t*>reserve(team, &tally.key_memory, size * 8)
         if tally.keys == NULL or clear(team, tally.keys, size * 8):
             return True
-    tally.counts = <uint32_t*>reserve(team, &tally.cell_memory, size * cell_bytes)
+    tally.counts = <uint32_t*>reserve(team, &tally.cell_memory, size * cell_bytes + 32)
     tally.masses = <double*>tally.counts
     if tally.counts == NULL:
         return True
@@ -56,6 +56,9 @@ cdef void clear_span(void* memory, Py_ssize_t start, Py_ssize_t stop, int slot) 
 
 
 cdef inline bint clear(Team* team, void* memory, size_t size) noexcept nogil:
+    if size <= 32:  # the cells are padded, and a constant size needs no call
+        memset(memory, 0, 32)
+        return False
     return spread(team, clear_span, memory, size, 1 << 22, 0.2)
 
 

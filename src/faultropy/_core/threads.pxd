@@ -69,7 +69,7 @@ cdef inline bint halted(const Team* team) noexcept nogil:
 cdef inline bint spend(Team* team, double ns) noexcept nogil:
     """Account for about `ns` of work, look for Ctrl-C when it is due, and say whether to stop."""
     team.unchecked_ns += ns
-    if team.listens and team.unchecked_ns > 5e6:
+    if team.listens and team.unchecked_ns > 2e6:
         listen(team)
     return halted(team)
 
@@ -120,3 +120,7 @@ cdef inline void* zeroed(Team* team, size_t size) noexcept nogil:
 cdef inline Py_ssize_t long_grain(Py_ssize_t count) noexcept nogil:
     """The span for a cheap pass over `count` samples: there are at most MOST_SPANS of them."""
     return max(<Py_ssize_t>65536, (count + MOST_SPANS - 1) // MOST_SPANS)
+
+
+cdef inline Py_ssize_t span_at(Py_ssize_t item, Py_ssize_t grain) noexcept nogil:
+    return item // grain if item >= grain else 0  # on a short signal, the division would show

@@ -111,8 +111,8 @@ def _first_gap(array: NDArray[Any], axis: int) -> str:
 def _warn_undefined(kernel: Kernel, count: int, total: int) -> None:
     warnings.warn(
         f"{kernel.name} entropy is undefined for {count} of {total} values: it is inf where no templates "
-        f"match at length m + 1 = {kernel.m + 1}, and NaN where none match at m. Use a longer signal, a "
-        "larger tolerance or a smaller m",
+        "match at length m + 1, and NaN where none match at m. Use a longer signal, a larger tolerance or a "
+        "smaller m",
         UndefinedEntropyWarning,
         stacklevel=4,
     )

@@ -1,0 +1,1 @@
+"""Used through brief.pxd alone."""
