@@ -15,7 +15,7 @@ from faultropy.errors import InputError, UndefinedEntropyWarning
 
 NanPolicy: TypeAlias = Literal["raise", "propagate"]
 
-MOST_TEMPLATE_SAMPLES = 50_000_000  # these estimators need about 50 bytes a sample, and more than linear time
+MOST_TEMPLATE_SAMPLES = 50_000_000  # these estimators need about 100 bytes a sample
 SINGLE = Scheme("single")
 
 # The kernels read these where they lie. Anything else is converted first.
