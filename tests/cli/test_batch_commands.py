@@ -129,3 +129,25 @@ def test_dask_gives_the_serial_table_though_a_worker_is_killed(tmp_path):
         assert workers[0].wait(5) == -signal.SIGKILL
     extract_features(["data"] * 3, "serial.csv", "hfe")
     assert (tmp_path / "dask.csv").read_bytes() == (tmp_path / "serial.csv").read_bytes()
+
+
+@pytest.mark.parametrize("command", ["features", "train"])
+@pytest.mark.parametrize(
+    ("text", "kind"), [("file,label\na.npy,ok\n", "a manifest"), ("a\n0.3\n-0.1\n0.2\n", "a recording")]
+)
+def test_an_output_never_replaces_a_users_data(tmp_path, command, text, kind):
+    (tmp_path / "mine.csv").write_text(text)
+    result = run(command, "data", "--rate", "12000", "-o", "mine.csv")
+    assert (result.exit_code, (tmp_path / "mine.csv").read_text()) == (2, text)
+    assert f"it is {kind}" in result.stderr
+
+
+def test_outputs_among_the_recordings_are_passed_over_and_can_be_replaced():
+    for name in ("f.parquet", "f.csv") * 2:
+        result = run("features", "data", "--features", "permutation", "-o", f"data/{name}", "--json")
+        assert (result.exit_code, json.loads(result.stdout)["recordings"]) == (0, 40)
+
+
+def test_a_failure_names_its_file_once(tmp_path):
+    (tmp_path / "data/empty.wav").touch()
+    assert run("inspect", "data").stderr.count("empty.wav") == 1

@@ -1,6 +1,8 @@
+import sys
 from datetime import datetime
 
 import numpy as np
+import openpyxl
 import pytest
 
 from faultropy.errors import InputError
@@ -40,3 +42,56 @@ def test_a_folder_gives_labels_and_its_manifest_overrides_them(tmp_path):
     assert [(entry.path.name, entry.label) for entry in found] == [("run2.csv", "007"), ("run10.csv", "007")]
     (tmp_path / "list.csv").write_text("file,label\n007/run2.csv,ball\n")
     assert [entry.label for entry in collect(tmp_path, labelled=True)] == ["ball", "007"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "the file is empty"),
+        ("file,label\n", "lists no recordings"),
+        ("Datei;Zustand\na.npy;ok\n", "no column headed 'file'"),
+        ("file,condition\na.npy,ok\n", "no column headed 'label', only file, condition"),
+        ("file,label\na.npy,\n", "fill in"),
+        ("file,label,Label\na.npy,ok,bad\n", "several columns are headed 'label'"),
+        ('file,label,note\nb.npy,ok,"new\na.npy,bad,\n', "line 2 .* runs over"),
+        ("file;label\na.npy;außen\n", 'line 2 .* save it as "CSV UTF-8"'),
+    ],
+)
+def test_a_manifest_that_cannot_be_used_says_why(tmp_path, text, cause):
+    (tmp_path / "a.npy").touch()
+    (tmp_path / "m.csv").write_text(text, "cp1252")
+    with pytest.raises(InputError, match=cause):
+        collect(tmp_path / "m.csv", labelled=True)
+
+
+def test_numbered_rows_with_a_date_a_time_and_a_note_of_two_lines(tmp_path):
+    (tmp_path / "m.csv").write_text('No,File,Date,Time,Note\n#1,a.npy,25/03/2024,9:30,"new\nseal"\n# end\n')
+    assert [entry.time for entry in read_manifest(tmp_path / "m.csv")] == [datetime(2024, 3, 25, 9, 30)]
+
+
+def test_no_sheet_of_recordings_is_passed_over(tmp_path):
+    book = openpyxl.Workbook()
+    for title, name in (("Example", "x.npy"), ("March", "a.npy"), ("April", "b.npy")):
+        sheet = book.create_sheet(title)
+        sheet.append(["File", "Date", "Time"])
+        sheet.append([name, datetime(2024, 3, 1), datetime(2024, 3, 1, 9).time()])
+    book.save(tmp_path / "m.xlsx")
+    (tmp_path / "a.npy").touch()
+    [entry] = collect(tmp_path / "m.xlsx")
+    assert (entry.name, entry.time) == ("a.npy", datetime(2024, 3, 1, 9))
+    (tmp_path / "b.npy").touch()
+    with pytest.raises(InputError, match=r"several sheets list recordings \(March, April\)"):
+        collect(tmp_path / "m.xlsx")
+
+
+def test_a_wide_manifest_in_a_folder_is_no_table_of_features(tmp_path):
+    write_table(tmp_path / "survey.csv", {"file": ["a"], "rate": [8000], "window": ["Hann"]})
+    assert [entry.rate for entry in collect(tmp_path)] == [8000]
+
+
+def test_a_workbook_names_the_missing_extra(tmp_path, monkeypatch):
+    openpyxl.Workbook().save(tmp_path / "m.xlsx")
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    monkeypatch.delitem(sys.modules, "faultropy.io.formats.xlsx", raising=False)
+    with pytest.raises(InputError, match=r"faultropy\[formats\]"):
+        collect(tmp_path / "m.xlsx", labelled=True)

@@ -187,3 +187,54 @@ def test_fuzzed_tables_are_read_or_refused_with_a_cause(tmp_path):
     for place, text in enumerate(TABLES.values()):
         (tmp_path / str(place)).write_text(text[:700], "utf-8")
     subprocess.run([sys.executable, "-c", FUZZ, tmp_path], check=True, timeout=120)
+
+
+@pytest.mark.parametrize("title", ["Sample rate: 25,600", "Sample rate (kHz) = 25,6", "Sample rate,25,6 kHz"])
+def test_a_comma_within_a_titles_number(tmp_path, title):
+    (tmp_path / "a.csv").write_text(lines("{x}", f"{title}\nRPM: 1,797\n"))
+    recording = read(tmp_path / "a.csv")
+    assert (recording.rate, recording.rpm) == (25_600, 1797)
+
+
+@pytest.mark.parametrize(("form", "head"), [("{t},{x},{ms},{x}", "t,a,t,b"), ("{x},{t},{x},{ms}", "a,t,b,t")])
+def test_each_signal_takes_its_own_time_column(tmp_path, form, head):
+    (tmp_path / "a.csv").write_text(lines(form, f"{head}\n"))
+    assert [one.rate for one in read_channels(tmp_path / "a.csv")] == [2000, 2]
+    assert read(tmp_path / "a.csv", channel="b").rate == 2
+
+
+@pytest.mark.parametrize(
+    ("heading", "times", "rate"), [("Time [h]", T / 3600, 2000), ("Time", 45_376.5 + 4 * T / 86_400, None)]
+)
+def test_hours_and_days_are_not_taken_for_seconds(tmp_path, heading, times, rate):
+    np.savetxt(tmp_path / "a.csv", np.c_[times, X], delimiter=",", header=f"{heading},a")
+    assert read(tmp_path / "a.csv").rate == pytest.approx(rate)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("t,a\n" + "".join(reversed(lines("{t},{x}").splitlines(keepends=True))), "oldest first"),
+        (lines("{t},DE,{x}\n{t},FE,{x}", "t,sensor,a\n"), "several channels, named in the column 'sensor'"),
+        (lines("{t},1,{x}\n{t},2,{x}", "t,Channel ID,a\n"), "several channels, named in"),
+    ],
+    ids=["newest first", "named sensors", "numbered sensors"],
+)
+def test_rows_that_are_not_one_signal_in_order_are_refused(tmp_path, text, cause):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path / "a.csv", channel="a")
+
+
+def test_a_signal_may_be_named_sensor(tmp_path):
+    np.savetxt(tmp_path / "a.csv", X.round(), header="sensor")
+    np.testing.assert_array_equal(read(tmp_path / "a.csv").samples, X.round())
+
+
+def test_a_sheet_of_settings_gives_the_rate(tmp_path):
+    book = openpyxl.Workbook()
+    for x in X:
+        book.active.append([x])
+    book.create_sheet("Info").append(["Sample rate (Hz)", 2000])
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx").rate == 2000

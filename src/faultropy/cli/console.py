@@ -10,6 +10,7 @@ import textwrap
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -111,7 +112,8 @@ def finish(failures: Iterable[tuple[str, str]]) -> None:
 
 def about(name: str, message: str) -> str:
     """Return `message` headed by the file's name, unless it already is."""
-    return message if message.startswith(f"{name}:") else f"{name}: {message}"
+    bare = message.removeprefix(f"{name}: ").removeprefix(f"{PurePath(name).name}: ")
+    return f"{name}: {bare}"
 
 
 def count(number: int, noun: str) -> str:

@@ -1,34 +1,40 @@
-"""The recordings of a job that writes a table, which must not overwrite them."""
+"""The recordings of a job that writes a table or a model, which must not overwrite them."""
 
 import os
 from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from faultropy._types import PathLike
+from faultropy.errors import InputError
 from faultropy.io.atomic import require_writable
 from faultropy.io.entry import Entry
-from faultropy.io.manifest import collect, is_manifest
+from faultropy.io.manifest import collect, is_manifest, is_result
+from faultropy.io.reading import open_channels
 
 Sources: TypeAlias = PathLike | Entry | Iterable[PathLike | Entry]
 
 
 def collect_for_output(sources: Sources, output: PathLike, **options: Any) -> list[Entry]:
-    """`collect`, refusing an `output` that is a source, a recording, or the manifest of a source folder."""
+    """`collect`, refusing an `output` that is a source, or any other manifest or recording."""
     listed = [sources] if isinstance(sources, str | os.PathLike | Entry) else list(sources)
-    named = [source for source in listed if not isinstance(source, Entry)]
-    require_writable(output, named)
+    require_writable(output, (source for source in listed if not isinstance(source, Entry)))
     entries = collect(listed, **options)
-    target = Path(output).resolve()
-    in_folder = any(target.is_relative_to(Path(source).resolve()) for source in named if target.exists())
-    manifests = [target] if in_folder and _describes(target, entries) else []
-    require_writable(output, chain(manifests, (entry.path for entry in entries)))
+    require_writable(output, (entry.path for entry in entries))
+    target = Path(output)
+    if target.exists() and not is_result(target) and (kind := _kind_of_input(target)):
+        raise InputError(
+            f"cannot write {output}: it is {kind}, and may be one of the inputs of this job or another; "
+            "choose another name"
+        )
     return entries
 
 
-def _describes(table: Path, entries: list[Entry]) -> bool:
-    """Tell whether `table` is a manifest that some of `entries` came from."""
-    if not any(entry.columns for entry in entries) or not is_manifest(table):
-        return False
-    return any(entry.columns == row.columns for row in collect(table)[:1] for entry in entries)
+def _kind_of_input(path: Path) -> str | None:
+    if is_manifest(path):
+        return "a manifest"
+    try:
+        open_channels(path)
+    except InputError:
+        return None
+    return "a recording"

@@ -10,7 +10,7 @@ from faultropy.errors import InputError
 # Only what is surely no recording is passed over. Anything else is read, and reported if it fails.
 _JUNK = re.compile(
     r"^(?:\.|~\$|__macosx$|__pycache__$|\$recycle\.bin$|system volume information$|thumbs\.db$)"
-    r"|^(?:read_?me|licen[cs]e|changelog|notes)(?:\.txt)?$",
+    r"|^(?:read_?me|licen[cs]e|changelog|notes)(?:\.txt)?$|\.(?:csv|parquet)\.partial$",
     re.IGNORECASE,
 )
 _DOCUMENT = re.compile(

@@ -14,13 +14,14 @@ from faultropy.io.archive import is_archive
 from faultropy.io.entry import Entry, Row
 from faultropy.io.failures import reading
 from faultropy.io.folders import files_in, files_matching
-from faultropy.io.manifest_table import Table, find_table, split_heading
+from faultropy.io.manifest_table import Table, exists, find_table, split_heading
 from faultropy.io.manifest_values import NOT_GIVEN, day_comes_first, parse_quantity, parse_time
 from faultropy.io.quantities import HERTZ, RPM
 
-__all__ = ["Entry", "collect", "is_manifest", "read_manifest"]
+__all__ = ["Entry", "collect", "is_manifest", "is_result", "read_manifest"]
 
 _NEVER_MANIFESTS = {".mat", ".npy", ".npz", ".wav", ".tdms", ".h5"}
+_TABLES = {".csv", ".tsv", ".txt", ".xlsx"}
 
 
 def read_manifest(path: PathLike) -> list[Entry]:
@@ -47,9 +48,12 @@ def read_manifest(path: PathLike) -> list[Entry]:
         table = find_table(path)
         if table is None:
             raise InputError("a manifest needs a row of headings with a column named 'file'")
+        for heading in (table.headings[place] for place in table.fields.values()):
+            if table.headings.count(heading) > 1:
+                raise InputError(f"several columns are headed {heading!r}; rename all but one")
         folder, rows = path.parent, table.rows
         rows[:] = [numbered for numbered in reversed(rows) if not _is_remark(numbered[1], table, folder)]
-        day_first = day_comes_first([_cell(row, table, "time") for _, row in rows])
+        day_first = day_comes_first([table.cell(row, "time") for _, row in rows])
         # Each row is let go as its entry is made, so that a long manifest is not held twice.
         places = {heading: place for place, heading in enumerate(table.headings) if heading} | table.fields
         entries = [_entry(*rows.pop(), table, places, folder, day_first) for _ in range(len(rows))]
@@ -72,8 +76,8 @@ def is_manifest(path: Path) -> bool:
     if table is None:
         return False
     # A recording may name its source, in a title row or all the way down a column.
-    cells = [_cell(row, table, "file") for _, row in table.rows]
-    names = [cell for cell in cells if re.search(r"[^\d\s.,:;eE+-]", cell) or _exists(path.parent, cell)]
+    cells = [table.cell(row, "file") for _, row in table.rows]
+    names = [cell for cell in cells if re.search(r"[^\d\s.,:;eE+-]", cell) or exists(path.parent, cell)]
     repeated = len(names) > 64 and len(set(names[:-1])) == 1
     return (
         not cells or (2 * len(names) >= len(cells) and not repeated) or {"label", "file"} <= set(table.fields)
@@ -129,7 +133,7 @@ def _expand(source: str, labelled: bool) -> list[Entry]:
 
 
 def _folder_entries(folder: Path, labelled: bool) -> list[Entry]:
-    files = [file for file in files_in(folder) if not _is_saved_model(Path(file))]
+    files = [file for file in files_in(folder) if not _is_binary_result(Path(file))]
     manifests = [path for path in map(Path, files) if is_manifest(path)]
     entries = _listed(manifests, labelled)
     covered = {os.path.normpath(path) for path in (*manifests, *(entry.location for entry in entries))}
@@ -144,13 +148,17 @@ def _folder_entries(folder: Path, labelled: bool) -> list[Entry]:
 
 
 def _is_saved_model(path: Path) -> bool:
-    return path.suffix.lower() in (".npz", "") and is_archive(path)
+    return path.suffix.lower() not in _NEVER_MANIFESTS - {".npz"} and is_archive(path)
+
+
+def _is_binary_result(path: Path) -> bool:
+    return is_result(path) if path.suffix.lower() == ".parquet" else _is_saved_model(path)
 
 
 def _listed(manifests: list[Path], labelled: bool) -> list[Entry]:
     """Return the entries of a folder's manifests, unless they list a file twice over."""
     named = [path for path in manifests if path.stem.lower() == "manifest"]
-    listings = {path: read_manifest(path) for path in named or manifests if named or not _is_result(path)}
+    listings = {path: read_manifest(path) for path in named or manifests if named or not is_result(path)}
     listed = [{os.path.normpath(entry.location) for entry in listing} for listing in listings.values()]
     if sum(map(len, listed)) == len(set().union(*listed)):
         return [entry for listing in listings.values() for entry in listing]
@@ -159,14 +167,24 @@ def _listed(manifests: list[Path], labelled: bool) -> list[Entry]:
     return []
 
 
-def _is_result(path: Path) -> bool:
-    """Tell whether a table of files is one of features or verdicts, saved beside the recordings."""
-    table = find_table(path, head_only=True)
-    return (
-        table is None
-        or len(table.headings) > 32
-        or not {"verdict", "window", "windows"}.isdisjoint(table.headings)
-    )
+def is_result(path: Path) -> bool:
+    """Tell whether a file is a saved model or baseline, or a table of features or verdicts."""
+    if path.suffix.lower() != ".parquet":
+        if _is_saved_model(path):
+            return True
+        table = find_table(path, head_only=True) if is_manifest(path) else None
+        return table is not None and _heads_results(table.headings)
+    from pyarrow.parquet import read_schema
+
+    try:
+        with reading(path):
+            return _heads_results(read_schema(path).names)
+    except InputError:
+        return False
+
+
+def _heads_results(headings: list[str]) -> bool:
+    return bool(re.match(r"file,(.*,)?(verdict|rate,rpm,(window,start|windows)),", ",".join([*headings, ""])))
 
 
 def _subfolder(path: Path, folder: Path) -> str | None:
@@ -176,36 +194,35 @@ def _subfolder(path: Path, folder: Path) -> str | None:
 
 def _require_labels(entries: list[Entry]) -> None:
     bare = [entry for entry in entries if not entry.label]
-    if bare and not bare[0].columns and not bare[0].path.exists():
-        raise InputError(f"{bare[0].name}: no such file or folder")
-    if bare:
-        names = ", ".join(entry.name for entry in bare[:5]) + (
-            f" and {len(bare) - 5:,} more" * (len(bare) > 5)
-        )
-        raise InputError(
-            f"no label for {names}; give a manifest with the columns 'file' and 'label', "
-            "or a folder with a subfolder for each label"
-        )
-
-
-def _cell(row: list[str], table: Table, field: str) -> str:
-    place = table.fields.get(field, len(row))
-    return row[place] if place < len(row) else ""
-
-
-def _exists(folder: Path, name: str) -> bool:
-    return bool(name) and os.path.isfile(folder / name)  # noqa: PTH113 (Path.is_file raises on a long name)
+    if not bare:
+        return
+    first = bare[0]
+    advice = (
+        "give a manifest with the columns 'file' and 'label', or a folder with a subfolder for each label"
+    )
+    if not first.columns and not first.path.exists():
+        raise InputError(f"{first.name}: no such file or folder")
+    if not first.columns and len(entries) == 1 and first.path.suffix.lower() in _TABLES:
+        with reading(first.path):
+            find_table(first.path, head_only=True)  # raises if it is empty, damaged or needs an extra
+        raise InputError(f"{first.name}: it has no column headed 'file'; {advice}")
+    if first.columns and "label" not in first.columns:
+        advice = f"the manifest has no column headed 'label', only {', '.join(first.columns)}"
+    elif first.columns:
+        advice = "fill in the manifest's column 'label', or remove those rows"
+    names = ", ".join(entry.name for entry in bare[:5]) + f" and {len(bare) - 5:,} more" * (len(bare) > 5)
+    raise InputError(f"no label for {names}; {advice}")
 
 
 def _is_remark(row: list[str], table: Table, folder: Path) -> bool:
     """Tell whether a row is a comment, a footer, a row of units or the headings again."""
-    name = _cell(row, table, "file")
-    if _exists(folder, name):
+    name = table.cell(row, "file")
+    if exists(folder, name):
         return False
-    if row[0].startswith("#") or [cell.lower() for cell in row] == table.headings:
+    if re.match(r"#(?!\d+$)", row[0]) or [cell.lower() for cell in row] == table.headings:
         return True
     if not name:
-        return not _cell(row, table, "label")
+        return not table.cell(row, "label")
     alone = len(table.fields) > 1 and sum(map(bool, row)) == 1
     return (alone or name.lower().rstrip(":") in ("total", "sum")) and not re.search(r"\.\w{1,7}$", name)
 
@@ -217,9 +234,12 @@ def _entry(
         raise InputError(
             f"line {line} has more cells than there are headings; quote a value that has a comma"
         )
+    swallowed = (re.split(r"[,;\t|]", text) for cell in row for text in cell.split("\n")[1:])
+    if "\n" in table.cell(row, "label") or any(exists(folder, table.cell(one, "file")) for one in swallowed):
+        raise InputError(f'line {line} has a cell that runs over the next lines; close or remove its " mark')
     values: dict[str, Any] = {}
     for field, place in table.fields.items():
-        text = _cell(row, table, field)
+        text = table.cell(row, field)
         try:
             values[field] = _value(field, text, split_heading(table.headings[place])[1], table, day_first)
         except InputError as error:
@@ -244,11 +264,11 @@ def _value(field: str, text: str, unit: str, table: Table, day_first: bool | Non
 
 def _locate(folder: Path, name: str) -> Path:
     """Return the file that a manifest means, even if it was written on Windows or on another machine."""
-    if _exists(folder, name):
+    if exists(folder, name):
         return folder / name
     path = folder / os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111 (Path's raises for no such user)
     parts = PureWindowsPath(name).parts
-    if not _exists(folder, str(path.absolute())) and PureWindowsPath(name).drive:
+    if not exists(folder, str(path.absolute())) and PureWindowsPath(name).drive:
         tails = ("/".join(parts[start:]) for start in range(1, len(parts)))
-        return next((folder / tail for tail in tails if _exists(folder, tail)), path)
+        return next((folder / tail for tail in tails if exists(folder, tail)), path)
     return path

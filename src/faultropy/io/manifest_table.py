@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import sys
 import unicodedata
@@ -17,6 +18,7 @@ from faultropy.io.reading import format_of
 
 _HEAD_BYTES = 16 << 10
 _HEAD_ROWS = 100
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _OTHER_HEADINGS = {
     "file": ("filename", "file name", "filepath", "file path", "path", "files"),
     "label": ("labels", "class"),
@@ -37,6 +39,19 @@ class Table:
     rows: list[tuple[int, list[str]]]  # each with its line number
     decimal_point: bool
 
+    def cell(self, row: list[str], field: str) -> str:
+        """Return a row's text for one of FIELDS. A date and a time of day in two columns are joined."""
+        place = self.fields.get(field, len(row))
+        text = row[place] if place < len(row) else ""
+        if field == "time" and "date" in self.headings[: len(row)] and _TIME_OF_DAY.match(text):
+            return f"{row[self.headings.index('date')].removesuffix(' 00:00:00')} {text}"
+        return text
+
+
+def exists(folder: Path, name: str) -> bool:
+    """Tell whether a cell names a file."""
+    return bool(name) and os.path.isfile(folder / name)  # noqa: PTH113 (Path.is_file raises on a long name)
+
 
 def split_heading(heading: str) -> tuple[str, str]:
     """Return the words of a heading and its unit.
@@ -53,12 +68,7 @@ def find_table(path: Path, *, head_only: bool = False) -> Table | None:
     """Return the table under the row that has a `file` heading, if there is one."""
     kind = format_of(path)
     if kind == "xlsx":
-        from faultropy.io.formats.xlsx import sheets
-
-        tables = (
-            _table(islice(rows, _HEAD_ROWS if head_only else None), True) for rows in sheets(path).values()
-        )
-        return next(filter(None, tables), None)
+        return _sheet_table(path, head_only)
     if kind != "text":
         return None
     with path.open("rb") as file:
@@ -81,6 +91,26 @@ def find_table(path: Path, *, head_only: bool = False) -> Table | None:
         raise InputError(
             f'line {line} is not in the UTF-8 encoding; save it as "CSV UTF-8" or xlsx'
         ) from None
+
+
+def _sheet_table(path: Path, head_only: bool) -> Table | None:
+    from faultropy.io.formats.xlsx import sheets
+
+    tables = {
+        title: table
+        for title, rows in sheets(path).items()
+        if (table := _table(islice(rows, _HEAD_ROWS if head_only else None), True))
+    }
+    listing = {
+        title: table
+        for title, table in tables.items()
+        if any(exists(path.parent, table.cell(row, "file").replace("\\", "/")) for _, row in table.rows)
+    }
+    if len(listing) > 1 and not head_only:
+        raise InputError(
+            f"several sheets list recordings ({', '.join(listing)}); join them, or save each as its own file"
+        )
+    return next(iter((listing or tables).values()), None)
 
 
 def _text_table(text: str, delimiter: str) -> Table | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
@@ -17,6 +18,8 @@ CLOCK = "clock"  # The unit of a column of time stamps, which readers give as se
 _STREAMED_TIME_ROWS = 1 << 22
 _TIME_WORDS = {"t", "ts", "time", "times", "timestamp", "timestamps", "datetime", "elapsed", "tout"}
 _TIME_WORDS |= {"zeit", "tiempo", "tempo", "temps", "时间"}
+_TIME_UNITS = SECONDS | dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600.0)
+_TIME_UNITS |= dict.fromkeys(["day", "days"], timing.DAY)
 _COUNTER_NAMES = {
     "index",
     "idx",
@@ -39,14 +42,14 @@ class Roles:
     """The columns that say something about the signals beside them."""
 
     time: list[Channel] = field(default_factory=list)  # one, or the hour, minute, second and microsecond
-    unit: float | None = None
+    own_time: dict[Channel, Channel] = field(default_factory=dict)  # where signals have one each
     counter: Channel | None = None
     settings: list[Channel] = field(default_factory=list)
 
     @property
     def columns(self) -> list[Channel]:
         """The columns that `describe` reads."""
-        return [*(self.time or filter(None, [self.counter])), *self.settings]
+        return [*(self.time or filter(None, [self.counter])), *self.own_time.values(), *self.settings]
 
     def describe(self, signals: Sequence[Channel], stated: Stated) -> None:
         """Give the signals their rate, speed and notes."""
@@ -54,8 +57,9 @@ class Roles:
             values = _values(column)
             if len(values := values[np.isfinite(values)]):
                 stated.add(column.name, _last_part(column.name), float(np.median(values)), column.unit)
-        measured = self._timing()
+        shared = self._timing(self.time)
         for signal in signals:
+            measured = self._timing([self.own_time[signal]]) if signal in self.own_time else shared
             stated.apply(signal)
             if signal.rate and measured.rate and abs(measured.rate / signal.rate - 1) > 0.01:
                 signal.notes += (
@@ -67,13 +71,13 @@ class Roles:
             if any(map(_is_too_long, self.time)):
                 signal.notes += (f"only the first {_STREAMED_TIME_ROWS:,} times were checked for gaps",)
 
-    def _timing(self) -> timing.Timing:
-        if self.time:
-            parts = [_values(column) for column in self.time]
+    def _timing(self, time: list[Channel]) -> timing.Timing:
+        if time:
+            parts = [_values(column) for column in time]
             if len(parts) > 1:
                 return timing.measure(_clock(parts), 1.0)
             return timing.measure(
-                timing.unwrap_midnight(parts[0]) if self.time[0].unit == CLOCK else parts[0], self.unit
+                timing.unwrap_midnight(parts[0]) if time[0].unit == CLOCK else parts[0], _unit(time[0])
             )
         if self.counter and (skips := np.count_nonzero(np.diff(_values(self.counter)) > 1)):
             return timing.Timing(None, (f"the sample numbers have gaps, at {skips:,} of their steps",))
@@ -93,7 +97,9 @@ def assign_roles(columns: Sequence[Channel]) -> Roles:
     for column, head in heads.items():
         name = _last_part(column.name)
         parts = words(name)
-        if column.unit == CLOCK or (_is_time_name(parts) and _never_falls(head) and len(heads) > 1):
+        if column.unit == CLOCK or (
+            _is_time_name(parts) and (_never_falls(head) or timing.advances(-head)) and len(heads) > 1
+        ):
             times.append(column)
             column.bar("the time column")
         elif _is_time_name(parts) and len(parts) < 3 and parts[0] in _TIME_WORDS and timing.advances(head):
@@ -115,12 +121,25 @@ def assign_roles(columns: Sequence[Channel]) -> Roles:
     else:
         _find_unnamed_axes(rest, roles, times)
     if times and not roles.time:
-        # Of a coarse time stamp and a column of seconds, the finer one gives the rate.
-        best = max(
-            times, key=lambda column: (np.count_nonzero(np.diff(heads[column]) > 0), bool(_unit(column)))
-        )
-        roles.time, roles.unit = [best], _unit(best)
+        roles.time, roles.own_time = [_finest(times, heads)], _pair_with_times(times, heads)
     return roles
+
+
+def _finest(times: list[Channel], heads: dict[Channel, Floats]) -> Channel:
+    """Of a coarse time stamp and a column of seconds, return the finer one, which gives the rate."""
+    return max(times, key=lambda column: (np.count_nonzero(np.diff(heads[column]) > 0), bool(_unit(column))))
+
+
+def _pair_with_times(times: list[Channel], heads: dict[Channel, Floats]) -> dict[Channel, Channel]:
+    """Return each signal's time column, where the two take turns as in t1, a, t2, b."""
+    timed = set(times)
+    columns = [column for column in heads if column in timed or not column.aside]
+    runs = [list(run) for _, run in groupby(columns, timed.__contains__)]
+    if len(runs) < 4 or len(runs) % 2:
+        return {}
+    lead = int(columns[0] not in timed)
+    pairs = zip(runs[lead::2], runs[1 - lead :: 2], strict=True)
+    return {signal: _finest(own, heads) for own, signals in pairs for signal in signals}
 
 
 def _find_unnamed_axes(heads: dict[Channel, Floats], roles: Roles, times: list[Channel]) -> None:
@@ -179,7 +198,7 @@ def _unit(column: Channel) -> float | None:
         return 1.0
     # A Windows code page's micro sign does not survive decoding.
     parts = words(f"{_last_part(column.name)} {column.unit}".replace("\ufffds", "us"))
-    return next((SECONDS[part] for part in reversed(parts) if part in SECONDS), None)
+    return next((_TIME_UNITS[part] for part in reversed(parts) if part in _TIME_UNITS), None)
 
 
 def _clock(parts: Sequence[Floats]) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultropy._types import Floats, Integers
+from faultropy.errors import InputError
 from faultropy.io.quantities import simplest
 
 DAY = 86_400.0
@@ -54,12 +55,15 @@ def measure(times: Floats, unit: float | None) -> Timing:
         times = np.interp(np.arange(rows[0], rows[-1] + 1), rows, times[rows])
     fit = _fit(times) if len(times) > 1 and known.any() else None
     if fit is None:
+        if advances(-times, repeats=True):
+            raise InputError("the time column runs backwards; sort the rows with the oldest first")
         return Timing(None, (*notes, "the time column does not advance steadily, so it gives no rate"))
     step, precision, breaks = fit
     if len(breaks):
         notes.append(_describe_breaks(times, step, breaks))
     unit = unit or _epoch_unit(times[0])
-    if unit is None and (step >= 0.999 or 1 / step > _HIGHEST_RATE):
+    in_days = times[0] > 1e4 and step < 1e-6  # as a spreadsheet's dates are, saved without their format
+    if unit is None and (step >= 0.999 or 1 / step > _HIGHEST_RATE or in_days):
         return Timing(
             None, (*notes, f"the time column steps by {step:.6g} and has no unit, so it gives no rate")
         )

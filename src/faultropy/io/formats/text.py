@@ -22,6 +22,8 @@ from faultropy.io.tables.rows import Values
 from faultropy.io.tables.table import SNIFFED_ROWS, Table
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
+# What splitting at commas makes of a title's "Rate: 25,600" or "Rate,25,6 kHz".
+_SPLIT_NUMBER = re.compile(r"([:= ]\d{1,3}(?=\t\d+(?![\d.]))|\d(?=\t\d+ ?k?hz))\t", re.IGNORECASE)
 _HEAD_BYTES = 1 << 20
 _FOOTER_BYTES = 8 << 10
 _MOST_SIDEWAYS_BYTES = 128 << 20
@@ -59,10 +61,8 @@ def load_text(data: memoryview, choose: Chooser, delimiter: str | None = None) -
         width = len(head[layout.start])
         head[: layout.start] = [split_heading(line, width) for line in lines[: layout.start]]
         layout = _layout(head)
-    elif delimiter == ",":  # Splitting has broken up any rate such as 25,6 kHz or 12,000 Hz.
-        layout.titles = [
-            [re.sub(r"(?<=\d)\t(?=\d+ ?k?hz)", ",", "\t".join(row), flags=re.I)] for row in layout.titles
-        ]
+    elif delimiter == ",":
+        layout.titles = [[_SPLIT_NUMBER.sub(r"\g<1>,", "\t".join(row))] for row in layout.titles]
     table = Table(head, layout, delimiter)
     chosen = choose(table.channels)
     table.fill(chosen, _Body(data, raw, head, table, delimiter).read)
@@ -72,7 +72,8 @@ def load_text(data: memoryview, choose: Chooser, delimiter: str | None = None) -
 def _layout(head: list[Row]) -> Layout:
     layout = find_layout(head)
     if layout is None:
-        raise InputError(f"it has no column of numbers in its first {SNIFFED_ROWS:,} lines")
+        where = f" in its first {SNIFFED_ROWS:,} lines" * (len(head) == SNIFFED_ROWS)
+        raise InputError(f"it has no column of numbers{where}, nor a manifest's column headed 'file'")
     return layout
 
 

@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import io
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
@@ -17,6 +18,7 @@ from faultropy.io.tables.layout import Row, find_layout
 from faultropy.io.tables.table import SNIFFED_ROWS, Table
 
 _MOST_ROWS = 1 << 20  # Excel's own limit
+_SETTINGS_SHEET = re.compile(r"info|setting|setup|meta|header|param|config|propert", re.IGNORECASE)
 
 
 def sheets(path: Path) -> dict[str, Iterator[Row]]:
@@ -32,8 +34,11 @@ def sheets(path: Path) -> dict[str, Iterator[Row]]:
 def load(path: Path, choose: Chooser) -> list[Channel]:
     """Return the chosen signals. If several sheets hold some, the names begin with the sheet's."""
     found = []
+    settings: list[Row] = []
     for title, rows in sheets(path).items():
         head = list(islice(rows, SNIFFED_ROWS))
+        if _SETTINGS_SHEET.search(title) and len(head) < SNIFFED_ROWS:
+            settings += head
         if layout := find_layout(head):
             body = head[layout.start :]
             found.append((title, Table(head, layout), len(body), chain(body, rows)))
@@ -48,6 +53,7 @@ def load(path: Path, choose: Chooser) -> list[Channel]:
     chosen = choose([channel for _, channel in named])
     for _, table, _, body_rows in found:
         if own := [channel for channel in chosen if channel in table.channels]:
+            table.layout.titles += settings
             table.fill(own, partial(table.read_rows, body_rows))
     return chosen
 

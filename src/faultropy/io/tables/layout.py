@@ -193,7 +193,7 @@ def _numbers_the_columns(rows: Sequence[Row]) -> bool:
 def _take_headings(layout: Layout, above: list[Row]) -> None:
     """Move the names and the units out of the rows above the samples."""
     near = range(len(above) - 1, max(-1, len(above) - 5), -1)
-    places = [place for place in near if layout.is_heading(above[place]) and not _is_setting(above[place])]
+    places = [at for at in near if layout.is_heading(above[at]) and not _is_setting(above[at], layout)]
     if not places:
         _refuse_split_numbers(layout, above[-1] if above else [])
         return
@@ -203,7 +203,9 @@ def _take_headings(layout: Layout, above: list[Row]) -> None:
     layout.header = [header[0].lstrip("#%/ "), *header[1:]]
 
 
-def _is_setting(row: Row) -> bool:
+def _is_setting(row: Row, layout: Layout) -> bool:
+    if max(layout.kinds) == 0 and cell(row, 1)[:1].isdigit():  # a name and its value, over a single column
+        return True
     return bool(re.search(r"[:=]\s*\d|^[^\d(\[]+\s\d[\d.,]* ?k?hz\s*$", " ".join(row)[:200], re.IGNORECASE))
 
 

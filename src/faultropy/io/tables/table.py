@@ -7,13 +7,14 @@ from functools import partial
 import numpy as np
 
 from faultropy.errors import InputError
-from faultropy.io.channels import Channel
+from faultropy.io.channels import Channel, words
 from faultropy.io.roles import CLOCK, HEAD_ROWS, assign_roles
-from faultropy.io.tables.cells import Kind, clock, decimal_mark, number
+from faultropy.io.tables.cells import Kind, clock, decimal_mark, kind_of, number
 from faultropy.io.tables.layout import Layout, Row, cell, stated_in
 from faultropy.io.tables.rows import Values, read_rows
 
 SNIFFED_ROWS = 1000  # The samples must begin within the first half of these.
+_NAMES_A_CHANNEL = re.compile(r"(?:sensor|channel|axis|variable|tag)(?: (?:id|name|no|number))?")
 
 
 class Table:
@@ -32,6 +33,7 @@ class Table:
     def __init__(self, head: Sequence[Row], layout: Layout, delimiter: str = "") -> None:
         self.layout = layout
         body = head[layout.start : layout.start + HEAD_ROWS]
+        _refuse_interleaved(layout.header, body)
         self.decimals: dict[int, str] = {}
         self._doubts: dict[int, str] = {}
         self._choose_decimals(body, delimiter)
@@ -89,6 +91,21 @@ class Table:
                 self.decimals[place] = written
                 if _is_doubtful(columns[place], written, proven, delimiter):
                     self._doubts[place] = doubtful
+
+
+def _refuse_interleaved(header: Row, body: Sequence[Row]) -> None:
+    """Refuse a table whose rows take turns between sensors, which would be read as one signal."""
+    for place, heading in enumerate(header):
+        if _NAMES_A_CHANNEL.fullmatch(" ".join(words(heading))):
+            names = [name for row in body if (name := cell(row, place))]
+            distinct = set(names)
+            in_turn = names[len(distinct) :] == names[: -len(distinct)]  # unlike a signal with that name
+            worded = all(kind_of(name) is Kind.TEXT for name in distinct)
+            if 1 < len(distinct) <= len(names) / 4 and (in_turn or worded):
+                raise InputError(
+                    f"its rows belong to several channels, named in the column {heading.strip()!r}; "
+                    "give each channel its own column or file"
+                )
 
 
 def _is_doubtful(cells: Sequence[str], mark: str, proven: set[str], delimiter: str) -> bool:
