@@ -83,3 +83,10 @@ def test_no_input_is_overwritten(tmp_path, output):
 def test_the_help_lists_every_name():
     words = evaluate("--help").stdout.replace(",", " ").replace(".", " ").split()
     assert {*FEATURES, *REDUCERS, *CLASSIFIERS} <= set(words)
+
+
+def test_scores_replace_earlier_scores_but_no_other_manifest(tmp_path):
+    (tmp_path / "other.csv").write_text("file,label\na.npy,ok\n")
+    outputs = ("out.csv", "out.csv", "other.csv")
+    runs = [evaluate("rig.csv", "--classifier", "knn", "--train-on", "load", "-o", name) for name in outputs]
+    assert [run.exit_code for run in runs] == [0, 0, 2]

@@ -26,12 +26,15 @@ Output = Annotated[
 
 def require_output(path: Path | None, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before the work, an output that could not be written."""
+    from faultropy.diagnosis.sources import require_no_data
     from faultropy.io.atomic import require_writable
 
     if path is not None:
         if path.suffix.lower() not in (".csv", ".parquet", ".json"):
             raise InputError(f"cannot write {path}: its name must end in .csv, .parquet or .json")
         require_writable(path, inputs)
+        if path.suffix.lower() != ".json":
+            require_no_data(path)
 
 
 def write(path: Path | None, result: "Evaluation | Reproduction") -> None:

@@ -9,8 +9,9 @@ from faultropy._types import PathLike
 from faultropy.errors import InputError
 from faultropy.io.atomic import require_writable
 from faultropy.io.entry import Entry
-from faultropy.io.manifest import collect, is_manifest, is_result
+from faultropy.io.manifest import collect, is_manifest
 from faultropy.io.reading import open_channels
+from faultropy.io.results import is_result
 
 Sources: TypeAlias = PathLike | Entry | Iterable[PathLike | Entry]
 
@@ -21,13 +22,18 @@ def collect_for_output(sources: Sources, output: PathLike, **options: Any) -> li
     require_writable(output, (source for source in listed if not isinstance(source, Entry)))
     entries = collect(listed, **options)
     require_writable(output, (entry.path for entry in entries))
+    require_no_data(output)
+    return entries
+
+
+def require_no_data(output: PathLike) -> None:
+    """Refuse an `output` that would replace a manifest or a recording."""
     target = Path(output)
     if target.exists() and not is_result(target) and (kind := _kind_of_input(target)):
         raise InputError(
             f"cannot write {output}: it is {kind}, and may be one of the inputs of this job or another; "
             "choose another name"
         )
-    return entries
 
 
 def _kind_of_input(path: Path) -> str | None:

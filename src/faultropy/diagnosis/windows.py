@@ -1,9 +1,7 @@
 """From a recording to windows of one length at one sampling rate."""
 
-from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,12 +9,8 @@ from numpy.typing import ArrayLike
 
 from faultropy._arguments import positive, whole
 from faultropy._types import Floats
-from faultropy.diagnosis.checks import Reader, require_usable
+from faultropy.diagnosis.checks import Reader
 from faultropy.errors import InputError
-
-if TYPE_CHECKING:
-    from faultropy.io.manifest import Entry
-    from faultropy.io.recording import Recording
 
 RATE_TOLERANCE = 0.005  # a rate measured from a time column can fall this far short of the nominal one
 
@@ -130,20 +124,3 @@ def cut(samples: ArrayLike, window: int, overlap: float = 0.0) -> Floats:
     if len(signal) < window:
         return np.empty((0, window))
     return sliding_window_view(signal, window)[::step]
-
-
-def load_windows(
-    entry: "Entry", *, rate: float | None, window: int, overlap: float = 0.0
-) -> tuple["Recording", Floats]:
-    """Read and check a recording, bring it to `rate` (None keeps its own), and cut it into windows.
-
-    The recording comes back at its own rate, with any lesser problems added to its notes.
-    """
-    recording = entry.read()
-    resampler = Resampler(recording.rate, rate)
-    if cautions := require_usable(recording, least_length=resampler.least_input(window)):
-        recording = replace(recording, notes=(*recording.notes, *(problem.message for problem in cautions)))
-    samples = recording.samples
-    if rate is not None and recording.rate is not None:
-        samples = resample(samples, recording.rate, rate)
-    return recording, cut(samples, window, overlap)

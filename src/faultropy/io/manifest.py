@@ -10,15 +10,15 @@ from typing import Any
 from faultropy._arguments import positive
 from faultropy._types import PathLike
 from faultropy.errors import InputError
-from faultropy.io.archive import is_archive
 from faultropy.io.entry import Entry, Row
 from faultropy.io.failures import reading
 from faultropy.io.folders import files_in, files_matching
 from faultropy.io.manifest_table import Table, exists, find_table, split_heading
 from faultropy.io.manifest_values import NOT_GIVEN, day_comes_first, parse_quantity, parse_time
 from faultropy.io.quantities import HERTZ, RPM
+from faultropy.io.results import is_result
 
-__all__ = ["Entry", "collect", "is_manifest", "is_result", "read_manifest"]
+__all__ = ["Entry", "collect", "is_manifest", "read_manifest"]
 
 _NEVER_MANIFESTS = {".mat", ".npy", ".npz", ".wav", ".tdms", ".h5"}
 _TABLES = {".csv", ".tsv", ".txt", ".xlsx"}
@@ -133,7 +133,7 @@ def _expand(source: str, labelled: bool) -> list[Entry]:
 
 
 def _folder_entries(folder: Path, labelled: bool) -> list[Entry]:
-    files = [file for file in files_in(folder) if not _is_binary_result(Path(file))]
+    files = [file for file in files_in(folder) if not is_result(Path(file))]
     manifests = [path for path in map(Path, files) if is_manifest(path)]
     entries = _listed(manifests, labelled)
     covered = {os.path.normpath(path) for path in (*manifests, *(entry.location for entry in entries))}
@@ -147,44 +147,16 @@ def _folder_entries(folder: Path, labelled: bool) -> list[Entry]:
     ]
 
 
-def _is_saved_model(path: Path) -> bool:
-    return path.suffix.lower() not in _NEVER_MANIFESTS - {".npz"} and is_archive(path)
-
-
-def _is_binary_result(path: Path) -> bool:
-    return is_result(path) if path.suffix.lower() == ".parquet" else _is_saved_model(path)
-
-
 def _listed(manifests: list[Path], labelled: bool) -> list[Entry]:
     """Return the entries of a folder's manifests, unless they list a file twice over."""
     named = [path for path in manifests if path.stem.lower() == "manifest"]
-    listings = {path: read_manifest(path) for path in named or manifests if named or not is_result(path)}
+    listings = {path: read_manifest(path) for path in named or manifests}
     listed = [{os.path.normpath(entry.location) for entry in listing} for listing in listings.values()]
     if sum(map(len, listed)) == len(set().union(*listed)):
         return [entry for listing in listings.values() for entry in listing]
     if labelled:
         raise InputError(f"the folder has several manifests; name one of {', '.join(map(str, listings))}")
     return []
-
-
-def is_result(path: Path) -> bool:
-    """Tell whether a file is a saved model or baseline, or a table of features or verdicts."""
-    if path.suffix.lower() != ".parquet":
-        if _is_saved_model(path):
-            return True
-        table = find_table(path, head_only=True) if is_manifest(path) else None
-        return table is not None and _heads_results(table.headings)
-    from pyarrow.parquet import read_schema
-
-    try:
-        with reading(path):
-            return _heads_results(read_schema(path).names)
-    except InputError:
-        return False
-
-
-def _heads_results(headings: list[str]) -> bool:
-    return bool(re.match(r"file,(.*,)?(verdict|rate,rpm,(window,start|windows)),", ",".join([*headings, ""])))
 
 
 def _subfolder(path: Path, folder: Path) -> str | None:
