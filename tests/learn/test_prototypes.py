@@ -89,3 +89,20 @@ def test_ctrl_c_stops_a_long_stage_and_leaves_a_sound_model(stage):
         timer.cancel()
     assert model.supports.sum() == model.rules[0].count < len(X)
     assert model.scores(X[:1]) == 0
+
+
+@pytest.mark.parametrize("width", [16, 70])
+def test_a_row_scores_the_same_alone_as_in_a_batch(width):
+    # On a lattice, rounding alone orders the many prototypes that are equally far.
+    X = np.random.default_rng(0).integers(-2, 3, (1100, width)) * 0.001
+    y = np.arange(1000) % 2
+    model = Prototypes().fit(X[:2], y[:2]).update(X[2:1000], y[2:])
+    alone = np.vstack([model.scores([row], 5) for row in X[1000:]])
+    assert_array_equal(alone, model.scores(X[1000:], 5))
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e-9, 1e-100])
+def test_every_local_mean_has_a_say_in_a_tiny_unit(unit):
+    model = Prototypes().fit(np.array([[1], [9], [-2], [-3]]) * unit, list("aabb"))
+    assert_allclose(model.scores([[0]], 2) / unit**2, [[-(1 + 25) / 2, -(4 + 6.25) / 2]], rtol=1e-10)
+    assert model.predict([[0]], 2) == "b"

@@ -7,6 +7,7 @@ cdef enum:
     LANES = 32  # rows in a tile, and children of a node
     LANE_BITS = 5
     MOST_DEPTH = 12
+    WIDE_ROW = 16  # from this width on, `row_distance` rounds differently from `tile_distances`
 
 # Rows in column-major tiles, under a tree of bounding boxes. Neighbouring rows share a tile.
 cdef struct Index:
@@ -34,6 +35,7 @@ cdef bint build(Team* team, Index* index, Buffer* memory) noexcept nogil
 cdef void place(Index* index, Py_ssize_t row) noexcept nogil
 cdef void withdraw(Index* index, Py_ssize_t row) noexcept nogil
 cdef void search(const Index* index, const double* query, Nearest* nearest) noexcept nogil
+cdef void search_by_rows(const Index* index, const double* query, Nearest* nearest) noexcept nogil
 cdef void offer_row(const Index* index, const double* query, Py_ssize_t row, Nearest* nearest) noexcept nogil
 cdef void offer_tile(
     const Index* index, Py_ssize_t tile, const double* distances, Nearest* nearest
@@ -118,7 +120,7 @@ cdef inline double row_distance(const double* a, const double* b, Py_ssize_t wid
     cdef double[8] sums
     cdef double difference, total = 0
     cdef Py_ssize_t lane, column
-    if width >= 16:
+    if width >= WIDE_ROW:
         for lane in range(8):
             sums[lane] = 0
         while width >= 8:

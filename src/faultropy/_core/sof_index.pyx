@@ -1,5 +1,6 @@
 """Exact nearest-neighbour search for every stage of SOF. All distances are squared."""
 
+from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, uint64_t
 
@@ -161,6 +162,10 @@ cdef inline uint64_t last_key(double limit) noexcept nogil:
     return bits_of(limit) | <uint64_t>(LANES - 1)
 
 
+cdef inline uint64_t padded_key(double limit, uint64_t ulps) noexcept nogil:
+    return min(last_key(limit) + ulps, bits_of(DBL_MAX))
+
+
 cdef inline uint64_t next_key(const double* distances, uint64_t start) noexcept nogil:
     """The least key from `start` on. Earlier keys wrap around, and so lose."""
     cdef uint64_t least = UINT64_MAX, key, lane
@@ -187,15 +192,22 @@ cdef void offer_row(const Index* index, const double* query, Py_ssize_t row, Nea
 
 
 cdef inline void search_tile(
-    const Index* index, Py_ssize_t tile, const double* query, Nearest* nearest
+    const Index* index, Py_ssize_t tile, const double* query, uint64_t ulps, Nearest* nearest
 ) noexcept nogil:
+    """Given `ulps`, the rows that come within that of the limit are measured again by `row_distance`."""
     cdef double[LANES] distances
     tile_distances(index.tiles + tile * index.width * LANES, index.width, query, 1, distances)
-    offer_tile(index, tile, distances, nearest)
+    if ulps == 0:
+        offer_tile(index, tile, distances, nearest)
+        return
+    cdef uint64_t key = next_key(distances, 0)
+    while key <= padded_key(nearest.limit, ulps):
+        offer_row(index, query, index.row_at[tile * LANES + <Py_ssize_t>(key & (LANES - 1))], nearest)
+        key = next_key(distances, key + 1)
 
 
 cdef void search_node(
-    const Index* index, int level, Py_ssize_t node, const double* query, Nearest* nearest
+    const Index* index, int level, Py_ssize_t node, const double* query, uint64_t ulps, Nearest* nearest
 ) noexcept nogil:
     """Visit the children from the nearest box on, while one can still hold a nearer row."""
     cdef double[LANES] bounds
@@ -213,18 +225,29 @@ cdef void search_node(
         lower += LANES
         value += 1
     cdef uint64_t key = next_key(bounds, 0)
-    while key <= last_key(nearest.limit):
+    while key <= padded_key(nearest.limit, ulps):
         child = node * LANES + <Py_ssize_t>(key & (LANES - 1))
         key = next_key(bounds, key + 1)
         if level:
-            search_node(index, level - 1, child, query, nearest)
+            search_node(index, level - 1, child, query, ulps, nearest)
         else:
-            search_tile(index, child, query, nearest)
+            search_tile(index, child, query, ulps, nearest)
+
+
+cdef inline void search_tree(
+    const Index* index, const double* query, uint64_t ulps, Nearest* nearest
+) noexcept nogil:
+    if index.count <= LANES:
+        search_tile(index, 0, query, ulps, nearest)
+    else:
+        search_node(index, index.depth - 1, 0, query, ulps, nearest)
 
 
 cdef void search(const Index* index, const double* query, Nearest* nearest) noexcept nogil:
     """Offer `nearest`, whose limit must be finite, every row that can enter it."""
-    if index.count <= LANES:
-        search_tile(index, 0, query, nearest)
-    else:
-        search_node(index, index.depth - 1, 0, query, nearest)
+    search_tree(index, query, 0, nearest)
+
+
+cdef void search_by_rows(const Index* index, const double* query, Nearest* nearest) noexcept nogil:
+    """As `search`, but to the last bit what `offer_row` of every row would find."""
+    search_tree(index, query, 4 * index.width if index.width >= WIDE_ROW else 0, nearest)

@@ -1,10 +1,10 @@
 """The decisions of SOF and HMDSOF. A score is minus the logarithm of the harmonic mean difference."""
 
 from libc.float cimport DBL_MAX
-from libc.math cimport NAN, exp, log
+from libc.math cimport NAN, exp, expm1, log, log1p
 from libc.stdlib cimport free, malloc
 
-from faultropy._core.floats cimport smaller
+from faultropy._core.floats cimport larger, smaller
 from faultropy._core.sof_index cimport (
     LANES,
     Nearest,
@@ -12,7 +12,7 @@ from faultropy._core.sof_index cimport (
     gap,
     offer,
     row_distance,
-    search,
+    search_by_rows,
     search_ns,
 )
 from faultropy._core.sof_online cimport whiten
@@ -51,7 +51,7 @@ cdef double harmonic_score(
     cdef const double* last = prototypes + found[0].row * width
     cdef const double* prototype
     cdef Py_ssize_t i, k
-    cdef double share, total = 0, least = DBL_MAX
+    cdef double share, total = 0, least = DBL_MAX, most = 0
     if nearest.count < nearest.wanted:
         return -DBL_MAX  # the distances overflowed
     if nearest.count == 1:
@@ -63,9 +63,13 @@ cdef double harmonic_score(
                 mean[k] = last[k] + (prototype[k] - last[k]) * share
             last = mean
             found[i].distance = row_distance(row, mean, width)
-        least = smaller(least, found[i].distance)
+        least, most = smaller(least, found[i].distance), larger(most, found[i].distance)
     if -least < bar:
         return -least
+    if most - least < 1e-5:  # exp would round such differences away
+        for i in range(nearest.count):
+            total += expm1(least - found[i].distance)
+        return log1p(total / nearest.count) - least
     for i in range(nearest.count):
         if found[i].distance - least < 40:  # beyond this, a term is lost in the sum's rounding
             total += exp(least - found[i].distance)
@@ -122,7 +126,7 @@ cdef void find_nearest(
         return
     for lane in range(group.count):
         if group.wanted[lane]:
-            search(rule.prototypes, group.rows + lane * width, &group.nearest[lane])
+            search_by_rows(rule.prototypes, group.rows + lane * width, &group.nearest[lane])
 
 
 cdef inline void least_distances(const Rule* rule, const double* columns, double* bounds) noexcept nogil:

@@ -199,7 +199,7 @@ cdef void measure_marked(
 
 
 cdef void search_group(const Index* index, const Screen* screen, Group* group, char* scratch) noexcept nogil:
-    """As `search`, for each wanted row of the group that the class may still win."""
+    """As `search_by_rows`, for each wanted row of the group that the class may still win."""
     cdef Py_ssize_t first, count, i, lane, width = index.width, wanted = group.nearest[0].wanted
     cdef float* singles = <float*>scratch
     cdef float* estimates = singles + width * LANES
