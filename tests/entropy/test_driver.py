@@ -120,6 +120,21 @@ def test_a_gap_in_a_sliding_signal_spoils_only_the_windows_over_it(rng):
         fp.sliding_entropy(x, "dispersion", 1001)
 
 
+def test_sliding_errors_speak_of_the_signal_and_not_of_its_windows(rng):
+    x = rng.normal(size=(1000, 2))
+    with pytest.raises(fp.InputError, match=r"window .* at least 4, not 3"):
+        fp.sliding_entropy(x, "sample", 3, axis=0)
+    x[450, 1] = np.nan
+    with pytest.raises(fp.InputError, match="row 1 holds NaN at sample 450"):
+        fp.sliding_entropy(x, "sample", 200, 100, axis=0)
+
+
+def test_a_column_named_filled_is_no_mask(rng):
+    x = rng.normal(size=(300, 2))
+    table = pytest.importorskip("pandas").DataFrame(x, columns=["raw", "filled"])
+    assert_array_equal(fp.permutation_entropy(table, axis=0), fp.permutation_entropy(x, axis=0))
+
+
 def same_in_every_unit(counts, step, function):
     wanted = function(counts.astype(np.int32))
     for x in (counts * step, counts * step * 9.80665, counts * step + 1.0, counts * step * 9.80665 - 123.4):

@@ -27,7 +27,7 @@ def as_samples(x: ArrayLike) -> NDArray[Any]:
     try:
         array = np.asarray(x)
         if array.dtype.kind in "biufO":
-            if array is not x and hasattr(x, "filled"):  # a masked sample is a missing one
+            if array is not x and hasattr(type(x), "filled"):  # a masked sample is a missing one
                 return np.asarray(x.astype(np.float64).filled(np.nan))  # type: ignore[union-attr]
             return array if array.dtype in _TYPE_CODES else array.astype(np.float64)
     except (TypeError, ValueError) as error:
@@ -51,10 +51,12 @@ def measure(
     nan_policy: str,
     scheme: Scheme = SINGLE,
     least_length: tuple[int, str] | None = None,
+    cut_from: NDArray[Any] | None = None,
 ) -> Floats:
     """Return the entropies of `x` along `axis`, with the scheme's outputs on a new last axis.
 
-    `least_length` holds the samples that the scheme needs, and the setting that decides it.
+    `least_length` holds the samples that the scheme needs, and the setting that decides it. If `x` holds
+    windows, an error counts samples in the signals that they were `cut_from`.
     """
     # Each test lets the usual case through first: on a short signal, this is most of the call.
     array = x if type(x) is np.ndarray and x.dtype in _TYPE_CODES else as_samples(x)
@@ -70,7 +72,7 @@ def measure(
     out = np.empty(rows if scheme is SINGLE else (*rows, scheme.outputs))
     undefined = driver.measure(array, axis, _TYPE_CODES[array.dtype], kernel, scheme, out, workers, propagate)
     if undefined < 0:
-        raise InputError(_first_gap(array, axis))
+        raise InputError(_first_gap(np.moveaxis(array, axis, -1) if cut_from is None else cut_from))
     if undefined:
         _warn_undefined(kernel, undefined, out.size)
     return out if out.ndim else out[()]
@@ -93,10 +95,9 @@ def _check_length(shape: tuple[int, ...], axis: int, kernel: Kernel, needed: int
         raise InputError(f"{name} entropy takes at most {most:,} samples, not {length:,}; use windows")
 
 
-def _first_gap(array: NDArray[Any], axis: int) -> str:
+def _first_gap(signals: NDArray[Any]) -> str:
     """Describe the first sample that is not finite."""
-    signals = np.moveaxis(array, axis, -1)
-    # Extremes need no mask the size of the array, which for sliding windows is far larger than its memory.
+    # Extremes need no mask the size of the array, which for a strided view is far larger than its memory.
     spoilt = ~(np.isfinite(signals.min(axis=-1)) & np.isfinite(signals.max(axis=-1)))
     row = tuple(int(index) for index in np.unravel_index(np.argmax(spoilt), spoilt.shape))
     sample = int(np.argmin(np.isfinite(signals[row])))

@@ -189,11 +189,14 @@ def sliding_entropy(
     (16,)
     """
     kernel, array = named_kernel(estimator, options), as_samples(x)
-    axis, window, step = sample_axis(array, axis), whole("window", window), whole("step", step)
+    axis, step = sample_axis(array, axis), whole("step", step)
+    needed = kernel.reach * kernel.delay + kernel.spare
+    window = whole(f"window (for m={kernel.m}, delay={kernel.delay})", window, needed)
     if window > array.shape[axis]:
         raise InputError(
             f"a window of {window} samples needs a signal at least as long, but there are "
             f"{array.shape[axis]} along axis {axis} of shape {array.shape}"
         )
-    windows = sliding_window_view(np.moveaxis(array, axis, -1), window, axis=-1)[..., ::step, :]
-    return measure(windows, kernel, -1, workers, nan_policy)
+    signals = np.moveaxis(array, axis, -1)
+    windows = sliding_window_view(signals, window, axis=-1)[..., ::step, :]
+    return measure(windows, kernel, -1, workers, nan_policy, cut_from=signals)
