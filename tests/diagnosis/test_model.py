@@ -75,6 +75,24 @@ def test_junk_gets_no_label(model):
         assert cause in result.reason
 
 
+@pytest.mark.parametrize("by_update", [False, True])
+def test_noise_is_no_label_unless_it_was_trained(by_update):
+    def noise(seed):
+        return np.random.default_rng(seed).normal(size=24_000)
+
+    def hum(seed):
+        return noise(seed) + np.sin(2.0 * np.arange(24_000))
+
+    data = {"outer": signal("outer", severity=5), "inner": signal("inner", severity=5, resonance=900)}
+    if by_update:
+        trained = fp.Model.train(data, rate=RATE).update({"hum": hum(1)}, rate=RATE)
+    else:
+        trained = fp.Model.train({"outer": data["outer"], "hum": hum(1)}, rate=RATE)
+    assert [trained.diagnose(x, rate=RATE).verdict for x in (hum(2), noise(3))] == ["hum", "unknown"]
+    trained.update({"hiss": noise(4)}, rate=RATE)
+    assert [trained.diagnose(x, rate=RATE).verdict for x in (hum(2), noise(3))] == ["hum", "hiss"]
+
+
 def test_a_fault_that_rings_another_resonance_is_unknown(model):
     result = model.diagnose(signal("outer", 5, resonance=1500), rate=RATE)
     assert result.verdict == "unknown"

@@ -105,6 +105,17 @@ def test_junk_and_other_rigs_get_no_label(rigs, data, method):
     assert {result.verdict for result in results} == {"unknown", "unusable"}
 
 
+@pytest.mark.parametrize(("rig", "condition"), [("cwru", "0"), ("hit", "1200")])
+def test_noise_gets_no_label_from_a_model_of_one_healthy_and_one_faulty_recording(rigs, rig, condition):
+    entries = split(rigs[rig], CONDITION[rig], condition)[1]
+    (healthy,) = (entry for entry in entries if entry.label == "normal")
+    rng = np.random.default_rng(7)
+    noises = [rng.normal(size=40_000), rng.uniform(size=9000), rng.standard_t(3, 9000)]
+    for faulty in (entry for entry in entries if entry is not healthy):
+        model = fp.Model.train([healthy, faulty])
+        assert {model.diagnose(x, rate=model.rate).verdict for x in noises} == {"unknown"}
+
+
 @pytest.mark.parametrize(("rig", "condition"), [("cwru", "1"), ("hit", "900")])
 def test_classes_added_one_at_a_time_are_all_named(rigs, rig, condition):
     training, held = split(rigs[rig], CONDITION[rig], condition)

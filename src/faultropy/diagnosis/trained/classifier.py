@@ -44,7 +44,7 @@ class Classifier:
     novelty: Novelty
 
     @classmethod
-    def fit(cls, method: str, own: int, samples: Sequence[Sample]) -> Self:
+    def fit(cls, method: str, own: int, samples: Sequence[Sample], noises: Sequence[Floats]) -> Self:
         """Fit what follows the features in a named pipeline. Those are the first `own` columns."""
 
         def discriminant(rows: Floats, numbers: Integers, name: str) -> Discriminant:
@@ -67,11 +67,10 @@ class Classifier:
             steps = pipeline(method)[1:].fit(rows, numbers)
             reducer, engine = steps["reduce"].get_support(indices=True), steps["classify"].chain_
         space = reducer if isinstance(reducer, Discriminant) and not guards else refit(samples)
-        return cls(
-            space, reducer, engine, recipe.n_means if recipe else 1, Novelty.fit(samples, space, refit)
-        )
+        novelty = Novelty.fit(samples, space, refit).excluding(noises, space)
+        return cls(space, reducer, engine, recipe.n_means if recipe else 1, novelty)
 
-    def updated(self, samples: Sequence[Sample]) -> Self:
+    def updated(self, samples: Sequence[Sample], noises: Sequence[Floats]) -> Self:
         """Return a classifier that has also learned `samples`, through SOF's online stage.
 
         The old axes cannot tell a new class apart, so it gets an axis of its own.
@@ -92,7 +91,8 @@ class Classifier:
         arrays["scatter"] = arrays["scatter"] + added * rows.reshape(-1, 1, 1)
         arrays["max_prototypes"] = np.array(MOST_PROTOTYPES)
         engine = Prototypes.from_arrays(arrays).update(reducer.project(features), numbers)
-        return type(self)(space, reducer, engine, self.n_means, self.novelty.updated(samples, space))
+        novelty = self.novelty.updated(samples, space).excluding(noises, space)
+        return type(self)(space, reducer, engine, self.n_means, novelty)
 
     def reduce(self, features: Floats) -> Floats:
         """Return the rows that the engine sees."""

@@ -16,6 +16,7 @@ from faultropy.io.recording import Recording
 
 LEAST_WINDOW, MOST_WINDOW = 64, 2**17
 _PROFILED_WINDOWS = 16
+_NOISE_WINDOWS = 8
 
 
 class Measured(NamedTuple):
@@ -75,12 +76,23 @@ class Extractor:
             raise InputError("flat: no window holds any vibration")
         chosen = spread(live, most_windows or len(live))
         used = windows if len(chosen) == len(windows) else windows[chosen]
-        features = np.hstack([spec.compute(used) for spec in self.specs])
-        features = features[np.isfinite(features).all(axis=1)]
+        features = self._rows(used)
         if not len(features):
             raise InputError("the features of its windows are undefined; it is not a vibration signal")
         profile = self.profile.compute(windows[spread(chosen, _PROFILED_WINDOWS)])
         return Measured(len(live), features, profile)
+
+    def noises(self) -> list[Floats]:
+        """Return the features of white and of pink noise, which is what a loose or dead sensor gives."""
+        white = np.random.default_rng(0).standard_normal((_NOISE_WINDOWS, self.window))
+        bins = np.fft.rfft(white)
+        pink = np.fft.irfft(bins / np.sqrt(np.arange(bins.shape[1]).clip(1)), self.window)
+        return [rows for noise in (white, pink) if len(rows := self._rows(noise))]
+
+    def _rows(self, windows: Floats) -> Floats:
+        features = np.hstack([spec.compute(windows) for spec in self.specs])
+        defined: Floats = features[np.isfinite(features).all(axis=1)]
+        return defined
 
     def to_dict(self) -> dict[str, Any]:
         """Return the settings as JSON's types."""

@@ -105,7 +105,8 @@ class Model:
             )
         lesson = prepare(entries, extractor, runner or Runner(), skip_unusable=skip_unusable)
         classes = _classes((), lesson)
-        classifier = Classifier.fit(method, len(features.names()), _samples(lesson.examples, classes))
+        samples = _samples(lesson.examples, classes)
+        classifier = Classifier.fit(method, len(features.names()), samples, extractor.noises())
         digests = _digests(lesson.examples, classes)[-MOST_DIGESTS:]
         model = cls(State(method, lesson.channel, lesson.extractor, classes, classifier, digests))
         return model._noting(lesson)
@@ -143,9 +144,8 @@ class Model:
         classes = _classes(state.classes, lesson)
         if samples := _samples(lesson.examples, classes):
             digests = np.vstack([state.learned, _digests(lesson.examples, classes)])[-MOST_DIGESTS:]
-            self.state = replace(
-                state, classes=classes, classifier=state.classifier.updated(samples), learned=digests
-            )
+            classifier = state.classifier.updated(samples, state.extractor.noises())
+            self.state = replace(state, classes=classes, classifier=classifier, learned=digests)
         return self._noting(lesson)
 
     def diagnose(

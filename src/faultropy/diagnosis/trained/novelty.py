@@ -23,6 +23,7 @@ _COVERED = 0.95  # the share of held-out recordings that sets the reach
 _MARGIN = 1.75  # on their distance: they are few, and the next one may come from a new load
 _VARIED = 0.75  # held-out recordings this many scatters away were made under other conditions
 _MOST_SCATTERS = 4.0
+_SHORT_OF_NOISE = 0.75  # the share of the way from a class to plain noise that its reach may cover
 _AMBIGUITY_IF_VARIED, _AMBIGUITY_IF_NOT, _MOST_AMBIGUITY = 1 / 2, 2 / 3, 3 / 4
 _LEAST_LIMIT = 1e-3  # for a class whose windows are all equal
 # Speed and load move a recording mostly off the axes that separate the classes, so that part counts less.
@@ -183,6 +184,21 @@ class Novelty:
             scatter=np.append(self.scatter, scatter),
             reach=np.append(self.reach, reach),
         )
+
+    def excluding(self, noises: Sequence[Floats], space: Discriminant) -> Self:
+        """Shorten each reach that would take in one of `noises`, the features of windows of plain noise.
+
+        With few classes the gap between them can be wider than that from a healthy machine to noise.
+        A class that is itself like noise keeps a reach of its scatter.
+        """
+        numbers, centres = self.centres.numbers, space.whiten(self.centres.means)
+        reach = self.reach.copy()
+        for windows in map(space.whiten, noises):
+            # `Gauge.likeness` allows for the class's scatter, so one window of steadier noise seems nearer.
+            allowed = np.maximum(self.scatter[numbers] ** 2 - windows.var(axis=0).sum(), 0)
+            squares = np.sum((centres - windows.mean(axis=0)) ** 2, axis=1) - allowed
+            np.minimum.at(reach, numbers, _SHORT_OF_NOISE * np.sqrt(np.maximum(squares, 0)))
+        return replace(self, reach=np.maximum(reach, np.maximum(self.scatter, _LEAST_LIMIT)))
 
     def to_arrays(self) -> dict[str, Any]:
         """Return the centres and limits as named arrays, for a file."""
