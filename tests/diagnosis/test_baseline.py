@@ -48,6 +48,9 @@ def watch(baseline, story, **options):
         ("hccc", "alarm", 1, 3),
         ("hssss", "stopped", None, None),
         ("nn", "no data", None, None),
+        ("hhnn", "normal", None, None),
+        ("hhnnn", "no data", None, None),
+        ("ooonnn", "alarm", 0, 2),
     ],
 )
 def test_only_three_running_recordings_in_a_row_raise_or_clear_an_alarm(
@@ -87,6 +90,14 @@ def test_stops_bad_files_and_later_recordings_do_not_reach_the_baseline():
     assert watch(messy, "ssssho").readings == watch(clean, "ssssho").readings
     assert "8 stopped, repeated or unusable" in messy.notes[0]
     assert [name for name, _ in messy.failures] == ["signal 7"]
+
+
+def test_knocks_in_a_baseline_do_not_make_the_running_machine_look_stopped():
+    recordings = [one.samples.copy() for one in series("h" * 24, 200)]
+    for x in recordings[:3]:
+        x[5000:5200] += 400 * np.exp(-np.arange(200) / 40) * np.sin(1.3 * np.arange(200))
+    trend = watch(fp.Baseline.learn(recordings, rate=12_000), "hhs")
+    assert [reading.state for reading in trend.readings] == ["normal", "normal", "stopped"]
 
 
 @pytest.mark.parametrize("story", ["hh", "hsh", "nnn"])

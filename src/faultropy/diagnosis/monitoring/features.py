@@ -29,6 +29,7 @@ class Measurement:
 
     features: Floats
     variances: Floats  # between its windows
+    steady_level: float  # the mean of its windows' levels, which a knock hardly raises
     windows: int
     rate: float
     rpm: float | None
@@ -55,8 +56,16 @@ def measure(recording: Recording, rate: float | None) -> Measurement:
     ]
     rows = np.column_stack([10 * np.log10(np.maximum(powers, powers.mean() / 1000)), *entropies])
     features = rows.mean(axis=0)
+    steady_level = float(features[0])
     features[0] = 10 * math.log10(powers.mean())  # rare impacts count in full
     digest = fingerprint(recording.samples)
     return Measurement(
-        features, rows.var(axis=0), len(rows), rate or own_rate, recording.rpm, digest, tuple(problems)
+        features,
+        rows.var(axis=0),
+        steady_level,
+        len(rows),
+        rate or own_rate,
+        recording.rpm,
+        digest,
+        tuple(problems),
     )

@@ -90,8 +90,8 @@ class PointBaseline:
     def learn(cls, point: Point, measured: Sequence[Measurement]) -> Self:
         """Learn from measurements at one rate and in time order, without stops, copies or bad signals."""
         distinct = {one.digest: one for one in measured if not any(p.fatal for p in one.problems)}
-        levels = sorted((one.level for one in distinct.values()), reverse=True)
-        # The machine may have stood still for most of the time, and one recording may hold a knock.
+        levels = sorted((one.steady_level for one in distinct.values()), reverse=True)
+        # The machine may have stood still for most of the time, and one recording may be freakishly loud.
         loud = levels[:2][-1] if levels else 0.0
         healthy = [one for one in distinct.values() if one.level > loud - STOPPED_DB]
         if len(healthy) < LEAST_RECORDINGS:

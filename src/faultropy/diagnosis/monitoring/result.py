@@ -105,6 +105,11 @@ class Trend:
         return states[-1:] == ["stopped"]
 
     @property
+    def lost(self) -> bool:
+        """Whether the last three recordings were all unusable, as from a dead sensor."""
+        return [reading.state for reading in self.readings[-SUSTAINED:]] == ["unusable"] * SUSTAINED
+
+    @property
     def score(self) -> float | None:
         """The middle one of the last three scores."""
         recent = sorted(
@@ -133,6 +138,8 @@ class Trend:
             parts.append(f"latest: {watched[-1].note}")
         if self.stopped:
             parts.append("the machine is stopped")
+        if self.lost:
+            parts.append("the latest recordings are unusable")
         return "; ".join(parts)
 
     def to_dict(self) -> dict[str, Any]:

@@ -169,6 +169,8 @@ def _status(trend: Trend, watched: Sequence[Reading], active: bool) -> Status:
         return "watch"
     if trend.alarm:
         return "cleared"
+    if trend.lost:
+        return "no data"
     if trend.stopped:
         return "stopped"
     return "normal" if watched else "no data"
