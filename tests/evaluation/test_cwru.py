@@ -5,6 +5,7 @@ import json
 import socket
 import threading
 from contextlib import suppress
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -17,6 +18,7 @@ from faultropy.cli.app import app
 from faultropy.evaluation import cwru
 
 
+@cache
 def mat_file(number, length=cwru.SAMPLES_USED):
     """A file laid out as CWRU's are, with a tone that tells its class."""
     noise = np.random.default_rng(number).standard_normal((length, 1))

@@ -34,8 +34,9 @@ def rows():
         lambda x: 9.81 * x + 3,
         lambda x: np.round(x * 3000).astype(np.int16),
         lambda x: x[777:9000],
+        lambda x: -x,
     ],
-    ids=["exact", "other unit", "counts", "excerpt"],
+    ids=["exact", "other unit", "counts", "excerpt", "inverted"],
 )
 @pytest.mark.parametrize("options", [{"repeats": 5}, {"hold_out": "load"}])
 def test_a_copy_is_never_on_the_other_side(tmp_path, rows, disguise, options):

@@ -24,14 +24,17 @@ def linked(count: int, first: Integers, second: Integers) -> Integers:
 def find_twins(windows: Floats) -> Integers:
     """Give the same number to windows that hold the same stretch of signal.
 
-    Each window is known by the shape around its highest sample, which survives a change of unit,
+    Each window is known by the shape around its largest swing, which survives a change of unit, sign,
     offset or precision. A copy that was cut at another place still shares its highest peaks.
     """
     count, length = windows.shape
     if length < SKETCH_LENGTH:
         return np.unique(windows, axis=0, return_inverse=True)[1]
-    starts = np.clip(windows.argmax(axis=1) - SKETCH_LENGTH // 2, 0, length - SKETCH_LENGTH)
+    upward = windows.max(axis=1) + windows.min(axis=1) >= 2 * windows.mean(axis=1)
+    peaks = np.where(upward, windows.argmax(axis=1), windows.argmin(axis=1))
+    starts = np.clip(peaks - SKETCH_LENGTH // 2, 0, length - SKETCH_LENGTH)
     sketches = np.take_along_axis(windows, starts[:, None] + np.arange(SKETCH_LENGTH), axis=1)
+    sketches[~upward] *= -1
     # A step or a lone spike looks the same in any recording.
     telling = np.flatnonzero(np.count_nonzero(np.diff(sketches), axis=1) >= SKETCH_LENGTH // 4)
     sketches = sketches[telling]

@@ -9,8 +9,8 @@ import numpy as np
 from faultropy._arguments import positive, whole
 from faultropy._types import Floats
 from faultropy.batch.runner import Runner
-from faultropy.diagnosis.checks import DEFAULT_WINDOW, require_usable
-from faultropy.diagnosis.trained.features import known_rate
+from faultropy.diagnosis.checks import DEFAULT_WINDOW
+from faultropy.diagnosis.trained.features import checked, known_rate
 from faultropy.diagnosis.trained.training import rate_warnings
 from faultropy.diagnosis.windows import cut, resample, window_step
 from faultropy.errors import InputError
@@ -121,8 +121,7 @@ def _labelled(entries: list[Entry], label: str, exclude: Sequence[str]) -> list[
 def _read(entry: Entry) -> Recording:
     recording = entry.read()
     known_rate(recording)
-    cautions = require_usable(recording, least_length=2)
-    return replace(recording, notes=(*recording.notes, *(problem.message for problem in cautions)))
+    return checked(recording)
 
 
 def _common_rate(recordings: Sequence[Recording], window: int) -> float:
