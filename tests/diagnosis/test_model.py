@@ -140,6 +140,11 @@ def test_rates_that_every_label_has_give_nothing_away():
     assert training.rate_warnings({"a": (1000, 2000), "b": (1000, 2000), "c": (1000,)}) == []
 
 
+def test_labels_that_differ_only_in_case_or_spacing_are_noted(own_model):
+    (note,) = own_model.update({"Outer ": signal("outer", 70)}, rate=RATE).notes
+    assert "'outer', 'Outer ' differ only in case or spacing" in note
+
+
 def test_the_channel_is_found_in_the_next_file(tmp_path):
     def write(number, label):
         sensors = {f"X{number}_DE_time": signal(label, number), f"X{number}_FE_time": signal("cage", number)}

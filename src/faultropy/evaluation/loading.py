@@ -11,7 +11,7 @@ from faultropy._types import Floats
 from faultropy.batch.runner import Runner
 from faultropy.diagnosis.checks import DEFAULT_WINDOW
 from faultropy.diagnosis.trained.features import checked, known_rate
-from faultropy.diagnosis.trained.training import rate_warnings
+from faultropy.diagnosis.trained.training import label_warnings
 from faultropy.diagnosis.windows import cut, resample, window_step
 from faultropy.errors import InputError
 from faultropy.evaluation.dataset import Dataset, assemble, find_column, listed, matching, parse_selection
@@ -84,8 +84,8 @@ def from_files(
             raise InputError(
                 f"only one class has a usable recording. {failures[0].name}: {failures[0].reason}"
             )
-    given_away = rate_warnings({name: sorted(own) for name, own in rates.items()})
-    notes += [f"Caution: {warning}." for warning in given_away]
+    doubts = label_warnings({name: sorted(own) for name, own in rates.items()})
+    notes += [f"Caution: {warning}." for warning in doubts]
     _within_limit(sum(windows.size for _, windows in pieces))
     settings = {"rate": target, "overlap": overlap, "max_windows": max_windows, "label": label}
     return Loaded(_stack(pieces, step), failures, notes, settings)

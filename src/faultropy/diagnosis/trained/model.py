@@ -18,7 +18,7 @@ from faultropy.diagnosis.trained.classifier import Classifier
 from faultropy.diagnosis.trained.features import Extractor
 from faultropy.diagnosis.trained.novelty import Sample
 from faultropy.diagnosis.trained.state import MOST_DIGESTS, State, TrainedClass
-from faultropy.diagnosis.trained.training import Example, Lesson, check_labels, prepare, rate_warnings
+from faultropy.diagnosis.trained.training import Example, Lesson, check_labels, label_warnings, prepare
 from faultropy.diagnosis.verdicts import Diagnosis
 from faultropy.errors import InputError
 from faultropy.features.named import PIPELINE_FEATURES
@@ -218,7 +218,7 @@ class Model:
         )
 
     def _noting(self, lesson: Lesson) -> Self:
-        self.notes = (*lesson.notes, *rate_warnings({one.label: one.rates for one in self.classes}))
+        self.notes = (*lesson.notes, *label_warnings({one.label: one.rates for one in self.classes}))
         self.skipped = tuple(lesson.skipped)
         return self
 

@@ -192,6 +192,18 @@ def _distinct(examples: Iterable[Example], learned: Mapping[int, str], notes: li
     return distinct
 
 
+def label_warnings(rates: Mapping[str, Sequence[float]]) -> list[str]:
+    """Say what is doubtful about the labels, from the rates of each label's recordings."""
+    spellings: dict[str, list[str]] = {}
+    for label in rates:
+        spellings.setdefault("".join(label.casefold().split()), []).append(label)
+    return rate_warnings(rates) + [
+        f"the labels {_some(map(repr, alike))} differ only in case or spacing, but count as separate classes"
+        for alike in spellings.values()
+        if len(alike) > 1
+    ]
+
+
 def rate_warnings(rates: Mapping[str, Sequence[float]]) -> list[str]:
     """Say which labels a sampling rate gives away, from the rates of each label's recordings."""
     labels_at: dict[float, set[str]] = {}
