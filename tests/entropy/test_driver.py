@@ -148,6 +148,13 @@ def test_rounding_breaks_no_tie_between_averages(scheme, kind):
     same_in_every_unit(counts, 0.000162435, lambda x: fp.multiscale_entropy(x, scheme=scheme, m=5))
 
 
+@pytest.mark.parametrize("n", [2048, 65_536, 300_000])
+def test_rounding_moves_no_sample_at_the_mean_to_the_lower_class(rng, n):
+    counts = np.tile([-2, 0, 1, 1], n // 4)
+    for step in rng.random(20):
+        same_in_every_unit(counts, step, lambda x: fp.dispersion_entropy(x, m=1, classes=2))
+
+
 def test_rounding_breaks_no_tie_between_nodes():
     counts = awkward("counts", 4096)
     same_in_every_unit(counts, 0.000162435, lambda x: fp.hierarchical_entropy(x, "permutation", 4, m=4))

@@ -8,7 +8,7 @@ from libc.stdlib cimport free
 from faultropy._core.estimator cimport blank_estimator
 from faultropy._core.series cimport Moments, Series, moments
 from faultropy._core.tally cimport TILE, Patterns, Tally, add_patterns, release_tally, shannon_entropy
-from faultropy._core.threads cimport Buffer, release, reserve, spread
+from faultropy._core.threads cimport Buffer, long_grain, release, reserve, spread
 
 cdef enum:
     GROUP = 5  # class limits tested in one pass: all of the usual six classes'
@@ -47,12 +47,15 @@ cdef void calibrate(Estimator* base, const Series* series) noexcept nogil:
     cdef Dispersion* self = <Dispersion*>base
     cdef Moments found = moments(base.team, series)
     cdef double deviation = sqrt(found.squares / max(series.n - 1, <Py_ssize_t>1))
+    # The mean is summed about the first sample, in runs of this many terms, each of which rounds.
+    cdef double terms = min(series.n, long_grain(series.n)) / 32.0
+    cdef double mean_error = terms * DBL_EPSILON * (fabs(series.x[0] * series.unit - found.mean) + deviation)
     cdef int k, classes = base.settings.classes
     for k in range(classes - 1):
         self.limits[k] = (found.mean + deviation * self.quantiles[k]) / series.unit if deviation else INFINITY
     if classes % 2 == 0:
         # A sample at the mean belongs to the upper class, however the two were rounded.
-        self.limits[classes // 2 - 1] -= 4 * DBL_EPSILON / series.unit
+        self.limits[classes // 2 - 1] -= (4 * DBL_EPSILON + mean_error) / series.unit
 
 
 cdef inline int32_t limits_reached(double value, const double* limits) noexcept nogil:
