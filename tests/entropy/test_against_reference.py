@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from reference import entropy as slow
 from reference.signals import AWKWARD, awkward
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import pdist
 
 import faultropy as fp
 
@@ -173,3 +174,10 @@ def test_sliding(estimator):
     x = awkward("walk", 1000).reshape(500, 2)
     wanted = [[slow.single(c[i : i + 120], estimator) for i in range(0, 381, 76)] for c in x.T]
     check(fp.sliding_entropy(x, estimator, 120, 76, axis=0), wanted, estimator)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_fuzzy_at_another_power_where_every_membership_is_tiny(seed):
+    x = awkward("noise", 6, seed)
+    nearest = pdist(slow.embed(x, 3, 1) - slow.embed(x, 3, 1).mean(axis=1, keepdims=True), "chebyshev").min()
+    check_single(x, "fuzzy", power=3, tolerance=nearest / 8)

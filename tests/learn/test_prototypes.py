@@ -106,3 +106,8 @@ def test_every_local_mean_has_a_say_in_a_tiny_unit(unit):
     model = Prototypes().fit(np.array([[1], [9], [-2], [-3]]) * unit, list("aabb"))
     assert_allclose(model.scores([[0]], 2) / unit**2, [[-(1 + 25) / 2, -(4 + 6.25) / 2]], rtol=1e-10)
     assert model.predict([[0]], 2) == "b"
+
+
+def test_features_whose_squares_underflow_are_refused():
+    with pytest.raises(ValueError, match="rescale"):
+        Prototypes().fit([[1e-170], [2e-170], [9e-170]], [0, 0, 1])

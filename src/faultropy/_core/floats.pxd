@@ -54,11 +54,26 @@ cdef inline double fraction(double value) noexcept nogil:
     return value - ((value + rounder()) - rounder())
 
 
-cdef inline double halvings(double count) noexcept nogil:
-    """2**-count to a relative 8.2e-13, for count above -1023. Exactly 1 at 0, and 0 from 1023 on."""
+cdef inline double whole_halvings(double count, double* rest) noexcept nogil:
+    """Split 2**-count, for count above -1023, into a power of two and 2**rest. It is 0 from 1023 on."""
     cdef double held = smaller(count, 1023.0)
     cdef double biased = (rounder() + 1023.0) - held
-    cdef double f = ((rounder() + 1023.0) - biased) - held
+    rest[0] = ((rounder() + 1023.0) - biased) - held
+    return from_bits(bits_of(biased) << 52)
+
+
+cdef inline double precise_halvings(double count) noexcept nogil:
+    """2**-count to the last digits, for a result that is itself an exponent."""
+    cdef double f, scale = whole_halvings(count, &f), series = 1
+    cdef int k
+    for k in range(12, 0, -1):
+        series = series * (f * (0.6931471805599453 / k)) + 1
+    return series * scale
+
+
+cdef inline double halvings(double count) noexcept nogil:
+    """2**-count to a relative 8.2e-13, and exactly 1 at 0."""
+    cdef double f, scale = whole_halvings(count, &f)
     cdef double series = 1.3178939872709582e-06  # a minimax fit of 2**f for |f| <= 1/2
     series = series * f + 1.530915663714924e-05
     series = series * f + 0.00015403825438147726
@@ -67,7 +82,7 @@ cdef inline double halvings(double count) noexcept nogil:
     series = series * f + 0.055504109352680436
     series = series * f + 0.2402265069811051
     series = series * f + 0.6931471805482122
-    return (series * f + 1.0) * from_bits(bits_of(biased) << 52)
+    return (series * f + 1.0) * scale
 
 
 cdef inline double binary_log(double value) noexcept nogil:

@@ -4,7 +4,7 @@ from libc.math cimport INFINITY, M_LN2, M_LOG2E, NAN, fabs, log, log2, pow, sqrt
 from libc.stdlib cimport free
 
 from faultropy._core.estimator cimport blank_estimator, tolerance_for
-from faultropy._core.floats cimport binary_log, gap, halvings, larger, smaller
+from faultropy._core.floats cimport binary_log, gap, halvings, larger, precise_halvings, smaller
 from faultropy._core.gauss cimport sum_at_length_three, sum_at_length_two
 from faultropy._core.series cimport Series
 from faultropy._core.threads cimport Buffer, halted, member, release, reserve, spend, spread
@@ -110,7 +110,7 @@ cdef void add_lag(
     if power != 1:
         for i in range(size):
             exponent = -power * binary_log(distances[i]) - bias
-            distances[i] = halvings(larger(exponent, -20)) if distances[i] > 0 else 0
+            distances[i] = precise_halvings(larger(exponent, -20)) if distances[i] > 0 else 0
     for i in range(size):
         sums[i] += halvings(distances[i])
 

@@ -9,7 +9,16 @@ from faultropy._arguments import one_of, thread_count, whole
 from faultropy._core.sof import Scorer
 from faultropy._types import Floats, Integers
 from faultropy.errors import InputError
-from faultropy.learn.arrays import Arrays, Labels, damaged, feature_rows, plain_labels, saved, saved_classes
+from faultropy.learn.arrays import (
+    LARGEST,
+    Arrays,
+    Labels,
+    damaged,
+    feature_rows,
+    plain_labels,
+    saved,
+    saved_classes,
+)
 from faultropy.learn.rule import Rule
 
 METRICS = ("euclidean", "cosine", "mahalanobis")
@@ -92,6 +101,10 @@ class Prototypes:
     def update(self, X: ArrayLike, y: ArrayLike, *, workers: int = 1) -> Self:
         """Run the online stage on the rows, in order. Those of a new class get the offline stage."""
         rows, threads = self._rows(X, self.width if self.rules else None), thread_count(workers)
+        if not self.rules and 0 < np.abs(rows).max() < 1 / LARGEST:
+            raise InputError(
+                f"all features are below {1 / LARGEST:g}, where distances underflow; rescale them"
+            )
         labels, groups = self._groups(y, len(rows))
         prior = None
         if self.metric == "mahalanobis":

@@ -1,13 +1,11 @@
 """The report's figures, drawn with Matplotlib on axes of your own. Neither pyplot nor rcParams is touched."""
 
+from __future__ import annotations
+
 from datetime import UTC
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib import dates, ticker
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from faultropy.diagnosis.envelope.result import EnvelopeDiagnosis
 from faultropy.diagnosis.monitoring.result import Trend
@@ -19,6 +17,9 @@ from faultropy.report import diagnosis_charts, score_charts, tables
 from faultropy.report.chart import INK, OPACITY, Chart, Series, shortened
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+
     from faultropy.diagnosis.trained.model import Model
 
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -50,12 +51,12 @@ def plot_envelope(result: Diagnosis | EnvelopeDiagnosis, *, ax: Axes | None = No
     return _draw(diagnosis_charts.envelope(found), ax)
 
 
-def plot_entropy(model: "Model", result: Diagnosis | None = None, *, ax: Axes | None = None) -> Axes:
+def plot_entropy(model: Model, result: Diagnosis | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw each trained class's entropy by scale, or that of the recording in `result` against them."""
     return _draw(diagnosis_charts.entropy(model, None if result is None else _answer(result)), ax)
 
 
-def plot_prototypes(model: "Model", result: Diagnosis | None = None, *, ax: Axes | None = None) -> Axes:
+def plot_prototypes(model: Model, result: Diagnosis | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw the prototypes on the reduced space's first two axes.
 
     With a `result`, draw its windows among the prototypes of its two nearest classes, in the plane
@@ -105,6 +106,8 @@ def _answer(result: Diagnosis) -> ModelDiagnosis:
 
 
 def _titled(ax: Axes | None, title: str, x_label: str, y_label: str) -> Axes:
+    from matplotlib.figure import Figure
+
     ax = ax or Figure(figsize=(8, 4), layout="constrained").add_subplot()
     ax.set_title(title, **_LITERAL)
     ax.set(xlabel=x_label, ylabel=y_label)
@@ -112,6 +115,8 @@ def _titled(ax: Axes | None, title: str, x_label: str, y_label: str) -> Axes:
 
 
 def _draw(chart: Chart, ax: Axes | None) -> Axes:
+    from matplotlib import dates, ticker
+
     ax = _titled(ax, chart.title, chart.x_label, chart.y_label)
     artists = [(one, _add(one, ax)) for one in chart.drawn]
     if chart.log_y:

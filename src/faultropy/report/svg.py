@@ -9,7 +9,6 @@ from datetime import UTC
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import dates, ticker
 
 from faultropy._types import Floats, Integers
 from faultropy.report.chart import OPACITY, Chart, Series, shortened
@@ -70,6 +69,8 @@ def layout(chart: Chart, width: int, height: int) -> dict[str, Any]:
 
 
 def _ticks(axis: Axis, most: int, *, whole: bool = False) -> list[tuple[float, str]]:
+    from matplotlib import ticker
+
     locator: ticker.Locator = ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole)
     if axis.log and axis.high > 4 * axis.low:
         locator = ticker.LogLocator(subs=(1, 2, 5) if axis.high < 300 * axis.low else (1,), numticks=12)
@@ -79,6 +80,8 @@ def _ticks(axis: Axis, most: int, *, whole: bool = False) -> list[tuple[float, s
 
 def _date_ticks(axis: Axis) -> tuple[list[tuple[float, str]], str]:
     """Return the ticks, and the part of the date that their labels leave out."""
+    from matplotlib import dates
+
     calendar: Any = dates  # it has no annotations
     locator = calendar.AutoDateLocator(UTC, minticks=3, maxticks=9)
     values = locator.tick_values(*calendar.num2date([axis.low, axis.high], UTC))
