@@ -4,6 +4,7 @@ from libc.math cimport log
 from libc.stdint cimport uint16_t
 from libc.string cimport memset
 
+from faultropy._core.floats cimport from_bits, nearest_integer
 from faultropy._core.threads cimport release, reserve, spend, spread
 
 cdef enum:
@@ -80,7 +81,7 @@ cdef inline void find_cells(Tally* tally, uint64_t* codes, Py_ssize_t count) noe
 cdef inline void count_codes(
     uint32_t* counts, Py_ssize_t size, const uint64_t* codes, Py_ssize_t count
 ) noexcept nogil:
-    cdef uint64_t packed = 0, one = 1
+    cdef uint64_t packed = 0
     cdef Py_ssize_t i
     if size > FEW_CELLS:
         for i in range(count):
@@ -88,7 +89,7 @@ cdef inline void count_codes(
         return
     # With so few cells, each increment in memory would wait for the one before.
     for i in range(count):
-        packed += one << (codes[i] * 10)
+        packed += nearest_integer(from_bits((codes[i] * 10 + 1023) << 52))  # 1 << 10 * code, but vectorised
     for i in range(size):
         counts[i] += (packed >> (10 * i)) & 1023
 
