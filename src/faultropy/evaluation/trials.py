@@ -60,7 +60,7 @@ class Trial:
             snr,
             Accuracy.over(self.by_window),
             Accuracy.over(self.by_recording),
-            dict(zip((classes[code] for code in tested), scores.tolist(), strict=True)),
+            dict(zip((classes[code] for code in tested.tolist()), scores.tolist(), strict=True)),
             float(scores.mean()),
             tuple(map(tuple, self.confusion.tolist())),
             feature_seconds,

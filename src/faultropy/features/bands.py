@@ -47,8 +47,8 @@ def log_band_shares(spectra: Spectra, bands: int) -> Singles:
 
 def band_means(powers: Singles, edges: Integers) -> Singles:
     """Return the mean of each row between one edge and the next; the last edge is the rows' length."""
-    means: Singles = np.add.reduceat(powers, edges[:-1], axis=-1) / np.diff(edges).astype(np.float32)
-    return means
+    sums = np.add.reduceat(powers, edges[:-1], axis=-1)
+    return np.asarray(sums / np.diff(edges).astype(np.float32), np.float32)
 
 
 def power(spectra: Spectra) -> Singles:

@@ -17,12 +17,12 @@ def rfft(rows: NDArray[np.float32], length: int | None = None) -> Spectra:
     """Return `numpy.fft.rfft`, which stays in single precision, and so fast, only if it is asked to scale."""
     bins = np.fft.rfft(rows, length, norm="forward")
     bins.view(np.float32)[...] *= length or rows.shape[-1]
-    return bins  # type: ignore[return-value]
+    return np.asarray(bins, np.complex64)
 
 
 def ifft(bins: Spectra, length: int | None = None) -> Spectra:
     """Return `numpy.fft.ifft`."""
-    return np.fft.ifft(bins, length)  # type: ignore[return-value]
+    return np.asarray(np.fft.ifft(bins, length), np.complex64)
 
 
 def fast_length_from(least: int) -> int:

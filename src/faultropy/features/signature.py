@@ -152,7 +152,7 @@ def _decay(envelope: Singles) -> Singles:
     return correlations
 
 
-def _centred(levels: Singles) -> Singles:
+def _centred(levels: NDArray[Any]) -> Singles:
     """Measure log levels from their own mean, so that one loud band does not shift all the others."""
     centred: Singles = levels - levels.mean(axis=1, keepdims=True)
     return centred

@@ -104,8 +104,9 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     """Read one member. `numpy.load` would allocate whatever shape its header claims."""
     content = archive.read(name)
     stream = io.BytesIO(content)
-    np.lib.format.read_magic(stream)  # type: ignore[no-untyped-call]
-    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)  # type: ignore[no-untyped-call]
+    npy: Any = np.lib.format  # it has annotations only from NumPy 2.4
+    npy.read_magic(stream)
+    shape, fortran_order, dtype = npy.read_array_header_1_0(stream)
     if fortran_order or dtype.kind not in _PLAIN_KINDS:
         raise ValueError(f"{name} is not a plain array")
     return np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape).copy()

@@ -119,7 +119,7 @@ def surroundings(model: "Model", prototypes: Mapping[str, Floats], answer: Model
     ]
     series = []
     for place, (points, colour, label) in enumerate(groups):
-        seen = (points - origin) @ plane
+        seen = (np.asarray(points) - origin) @ plane
         y = np.full(len(seen), place) if flat else seen[:, 1]
         series.append(Series("dots" if colour == INK else "rings", seen[:, 0], y, colour, label))
     title, x_label = "Windows among the prototypes", "towards the next class"

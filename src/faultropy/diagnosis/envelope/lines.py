@@ -54,7 +54,7 @@ def strongest_family(views: Views, orders: Iterable[float], speed: Speed) -> flo
         hz, _, strength = _strengths(views, order, speed)
         profile = strength.max(axis=0)
         if profile.max() > best:
-            best, found = profile.max(), float(hz[profile.argmax()])
+            best, found = float(profile.max()), float(hz[profile.argmax()])
     return found
 
 
@@ -147,7 +147,7 @@ def _discard_mains(strength: Singles, views: Views, hz: Floats) -> None:
 
 def _stands_apart(views: Views, hz: Floats, turns: int) -> Mask:
     """Return where lines, taken as harmonic `turns` of a shaft or the mains, tower over its others."""
-    own = turns * _NUMBERS[:3]
+    own = np.array([turns, 2 * turns, 3 * turns], np.intp)
     others = np.array([k for k in (own[:, None] + [-2, -1, 1, 2]).flat if k > 0 and k % turns])
 
     def mean_power(harmonics: Integers) -> Floats:
@@ -177,7 +177,7 @@ def _depths(views: Views, bins: Integers) -> Floats:
     # One event a period has no harmonic above its fundamental. Lines that do belong to a faster rhythm.
     depth[depths[:, 0] < 0.7 * higher[:, -1]] = 0
     # Two tones beat at one frequency and impacts at many, so where tones are kept a third line is needed.
-    return np.where(views.keeps_tones, np.minimum(depth, 2 * higher[:, -2]), depth)
+    return np.asarray(np.where(views.keeps_tones, np.minimum(depth, 2 * higher[:, -2]), depth), np.float64)
 
 
 def visible_lines(views: Views, match: Match, spacing_hz: float) -> list[Line]:
