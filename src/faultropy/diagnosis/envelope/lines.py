@@ -148,7 +148,7 @@ def _discard_mains(strength: Singles, views: Views, hz: Floats) -> None:
 def _stands_apart(views: Views, hz: Floats, turns: int) -> Mask:
     """Return where lines, taken as harmonic `turns` of a shaft or the mains, tower over its others."""
     own = np.array([turns, 2 * turns, 3 * turns], np.intp)
-    others = np.array([k for k in (own[:, None] + [-2, -1, 1, 2]).flat if k > 0 and k % turns])
+    others = np.array([k for k in (own[:, None] + [-2, -1, 1, 2]).flat if k > 0 and k % turns], np.intp)
 
     def mean_power(harmonics: Integers) -> Floats:
         bins = np.rint(harmonics[:, None] * (hz / turns / views.step_hz)).astype(np.intp)
