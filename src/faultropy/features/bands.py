@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faultropy._arguments import whole
-from faultropy._types import Floats, Integers
+from faultropy._types import Floats, Integers, Singles
 from faultropy.errors import InputError
-from faultropy.features.chunks import Singles, map_chunks
-from faultropy.features.fourier import Spectra, rfft
+from faultropy.features.chunks import map_chunks
+from faultropy.features.fourier import Spectra, power_of, rfft
 
 # Powers are kept above -80 dB of their mean, so that an empty band measures no rounding error.
 _FLOOR = 1e-8
@@ -40,7 +40,7 @@ def spectrum(rows: Singles) -> Spectra:
 def log_band_shares(spectra: Spectra, bands: int) -> Singles:
     """Return the log share of the power in each of `bands` equally wide bands."""
     edges = np.arange(bands + 1) * spectra.shape[-1] // bands
-    density = floored(band_means(power(spectra), edges))
+    density = floored(band_means(power_of(spectra), edges))
     shares: Singles = np.log(density / density.sum(axis=-1, keepdims=True))
     return shares
 
@@ -49,13 +49,6 @@ def band_means(powers: Singles, edges: Integers) -> Singles:
     """Return the mean of each row between one edge and the next; the last edge is the rows' length."""
     sums = np.add.reduceat(powers, edges[:-1], axis=-1)
     return np.asarray(sums / np.diff(edges).astype(np.float32), np.float32)
-
-
-def power(spectra: Spectra) -> Singles:
-    """Return the squared magnitudes."""
-    magnitudes: Singles = np.abs(spectra)
-    magnitudes *= magnitudes
-    return magnitudes
 
 
 def floored(powers: Singles) -> Singles:

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from faultropy._arguments import thread_count
-from faultropy._types import Floats
+from faultropy._types import Floats, Singles
 from faultropy.errors import InputError
-
-# Single precision halves the work, and its rounding lies far below any sensor's noise.
-Singles: TypeAlias = NDArray[np.float32]
 
 _CHUNK_SAMPLES = 2**16
 
@@ -35,7 +32,10 @@ def map_chunks(function: Callable[[Singles], Singles], windows: NDArray[Any], wo
 
 
 def _standardise(chunk: NDArray[Any], start: int) -> Singles:
-    """Return rows with a mean of 0 and a range of 1; a flat row becomes zeros."""
+    """Return rows with a mean of 0 and a range of 1; a flat row becomes zeros.
+
+    Single precision halves the work, and its rounding lies far below any sensor's noise.
+    """
     low = chunk.min(axis=-1, keepdims=True).astype(np.float64)
     high = chunk.max(axis=-1, keepdims=True)
     unusable = ~(np.isfinite(low) & np.isfinite(high))

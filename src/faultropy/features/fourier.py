@@ -5,6 +5,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from faultropy._types import Singles
+
 Spectra: TypeAlias = NDArray[np.complex64]
 
 # Lengths with no prime factor above 5 are the quickest to transform.
@@ -13,7 +15,7 @@ _FAST_LENGTHS = np.sort(
 )
 
 
-def rfft(rows: NDArray[np.float32], length: int | None = None) -> Spectra:
+def rfft(rows: Singles, length: int | None = None) -> Spectra:
     """Return `numpy.fft.rfft`, which stays in single precision, and so fast, only if it is asked to scale."""
     bins = np.fft.rfft(rows, length, norm="forward")
     bins.view(np.float32)[...] *= length or rows.shape[-1]
@@ -23,6 +25,12 @@ def rfft(rows: NDArray[np.float32], length: int | None = None) -> Spectra:
 def ifft(bins: Spectra, length: int | None = None) -> Spectra:
     """Return `numpy.fft.ifft`."""
     return np.asarray(np.fft.ifft(bins, length), np.complex64)
+
+
+def power_of(bins: Spectra) -> Singles:
+    """Return the squared magnitudes."""
+    power: Singles = np.abs(bins)
+    return np.square(power, out=power)
 
 
 def fast_length_from(least: int) -> int:

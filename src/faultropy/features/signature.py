@@ -11,19 +11,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from faultropy._arguments import whole
-from faultropy._types import Floats
+from faultropy._types import Floats, Singles
 from faultropy.entropy.schemes import hierarchical_entropy
 from faultropy.errors import InputError
-from faultropy.features.bands import (
-    band_means,
-    band_names,
-    floored,
-    log_band_shares,
-    power,
-    spectrum,
-)
-from faultropy.features.chunks import Singles, map_chunks
-from faultropy.features.fourier import Spectra, ifft, rfft
+from faultropy.features.bands import band_means, band_names, floored, log_band_shares, spectrum
+from faultropy.features.chunks import map_chunks
+from faultropy.features.fourier import Spectra, ifft, power_of, rfft
 from faultropy.features.names import hierarchical_names
 
 # Saved models depend on these and on the arithmetic below. To change either, add a kind in specs.py.
@@ -86,7 +79,7 @@ def _spectrogram(rows: Singles, length: int) -> Singles:
     """Return the power by (window, frame, band), from Hann frames that overlap by three quarters."""
     hann = np.sin(np.pi * (np.arange(length, dtype=np.float32) + 0.5) / length) ** 2
     frames = sliding_window_view(rows, length, axis=1)[:, :: length // 4] * hann
-    return floored(power(rfft(frames)[..., 1:]))
+    return floored(power_of(rfft(frames)[..., 1:]))
 
 
 def _temporal_entropy_deficit(frames: Singles, log_frames: Singles) -> Singles:
@@ -136,7 +129,7 @@ def _quantiles(envelopes: Singles) -> Singles:
 
 def _rhythm(envelope: Singles) -> Singles:
     """Return the envelope's log spectrum, in bands of about half an octave, which blur a change of speed."""
-    powers = power(rfft(envelope)[:, 1:])
+    powers = power_of(rfft(envelope)[:, 1:])
     # Each band has one line, and a geometrically growing share of the rest.
     growth = np.geomspace(1, powers.shape[1] - _RHYTHM_BANDS + 1, _RHYTHM_BANDS + 1)
     edges = np.arange(_RHYTHM_BANDS + 1) + np.rint(growth - 1).astype(np.intp)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from faultropy._arguments import positive
-from faultropy._types import Floats
+from faultropy._types import Floats, Singles
 from faultropy.diagnosis.bearing import Bearing, Fault
 from faultropy.diagnosis.checks import find_problems, refuse_fatal
 from faultropy.diagnosis.envelope.lines import (
@@ -21,7 +21,6 @@ from faultropy.diagnosis.envelope.lines import (
 )
 from faultropy.diagnosis.envelope.result import Confidence, EnvelopeDiagnosis, EnvelopeSpectrum, FaultEvidence
 from faultropy.diagnosis.envelope.rhythm import cage_rhythm, repeats
-from faultropy.diagnosis.envelope.spectra import Singles
 from faultropy.diagnosis.envelope.speed import SPEED_TOLERANCE, Speed, SpeedSearch, unknown_speed
 from faultropy.diagnosis.envelope.views import Views, take_views
 from faultropy.errors import InputError

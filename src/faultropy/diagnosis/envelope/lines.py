@@ -6,17 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faultropy._types import Floats, Integers
+from faultropy._types import Floats, Integers, Singles
 from faultropy.diagnosis.envelope.result import Line
-from faultropy.diagnosis.envelope.spectra import (
-    LINE_WIDTH,
-    MAINS_HZ,
-    PADDING,
-    Mask,
-    Singles,
-    log_gamma_tail,
-    on_mains,
-)
+from faultropy.diagnosis.envelope.spectra import LINE_WIDTH, MAINS_HZ, PADDING, Mask, log_gamma_tail, on_mains
 from faultropy.diagnosis.envelope.speed import Speed
 from faultropy.diagnosis.envelope.views import Views
 

@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from faultropy._types import Floats
+from faultropy._types import Floats, Singles
 
-Singles: TypeAlias = NDArray[np.float32]
-Bins: TypeAlias = NDArray[np.complex64]
 Mask: TypeAlias = NDArray[np.bool_]
 
 PADDING = 2  # bins to each step of resolution, so that a line is never far from one
@@ -26,12 +24,6 @@ def log_gamma_tail(terms: int, total: float) -> float:
         term *= total / k
         series += term
     return math.log(series) - total
-
-
-def power_of(bins: NDArray[np.complexfloating[Any, Any]]) -> Singles:
-    """Return the squared magnitudes of single-precision bins."""
-    power: Singles = np.abs(bins)
-    return np.square(power, out=power)
 
 
 def taper(length: int, share: float) -> Singles:

@@ -4,18 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faultropy._types import Floats, Integers
+from faultropy._types import Floats, Integers, Singles
 from faultropy.diagnosis.envelope.spectra import (
     LINE_WIDTH,
     PADDING,
-    Singles,
     log_gamma_tail,
     noise_floor,
     on_mains,
-    power_of,
     taper,
 )
-from faultropy.features.fourier import rfft
+from faultropy.features.fourier import power_of, rfft
 
 SPEED_TOLERANCE = 0.045  # how far the given speed may be from the true one
 _LONGEST = 40

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faultropy.diagnosis.envelope.spectra import PADDING, Bins, Mask, Singles, noise_floor, power_of, taper
-from faultropy.features.fourier import fast_length_from, ifft, rfft
+from faultropy._types import Singles
+from faultropy.diagnosis.envelope.spectra import PADDING, Mask, noise_floor, taper
+from faultropy.features.fourier import Spectra, fast_length_from, ifft, power_of, rfft
 
 # Into how many bands each kind cuts the spectrum. The counts differ so that the bands' edges do.
 _WHITENED_BANDS = (1, 3, 8)
@@ -75,7 +76,7 @@ def take_views(signal: Singles, rate: float, shaft_hz: float, narrowest_hz: floa
     return Views(step, names, np.array(keeps_tones), envelopes, modulation, floor, ratio)
 
 
-def _squared_envelopes(bands: Bins, top: int) -> Singles:
+def _squared_envelopes(bands: Spectra, top: int) -> Singles:
     """Return each band's envelope at the lowest rate that keeps aliases out of its first `top` bins."""
     length = fast_length_from(max(bands.shape[1], top) + top)
     envelopes = power_of(ifft(bands, length))
