@@ -1,5 +1,6 @@
 """Every command's peak memory on an hour at 25.6 kHz, in each format. Needs several GB of disk and memory."""
 
+import json
 import re
 import shutil
 import tempfile
@@ -33,15 +34,33 @@ def save_text(path, header=b"", **columns):
         pyarrow.csv.write_csv(pyarrow.table(columns), file, pyarrow.csv.WriteOptions(include_header=False))
 
 
-def save_hdf5(path, x, **options):
-    with h5py.File(path, "w") as file:
+def save_hdf5(path, x, header=b"", **options):
+    with h5py.File(path, "w", userblock_size=512 if header else 0) as file:
         file.create_dataset("x", data=x, **options)
+    with path.open("r+b") as file:
+        file.write(header)
 
 
-def save_tdms(path, x):
+def save_tdms(path, x, segment):
     with nptdms.TdmsWriter(path) as writer:
-        for second in x.reshape(-1, RATE):
-            writer.write_segment([nptdms.ChannelObject("group", "x", second)])
+        for part in x.reshape(-1, segment):
+            writer.write_segment([nptdms.ChannelObject("group", "x", part)])
+
+
+def save_json(path, values, opening="", between="\n", closing=""):
+    with path.open("w") as file:
+        for place, value in enumerate(values):
+            file.write((between if place else opening) + value)
+        file.write(closing)
+
+
+def save_spoilt(path, **columns):
+    save_text(path, **columns)
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 2)
+        file.readline()
+        file.seek(file.tell() + len(file.readline()) - 2)
+        file.write(b"x")
 
 
 def save_uff(path, x):
@@ -61,17 +80,43 @@ def formats(x):
     def parquet(**columns):
         return lambda path: pyarrow.parquet.write_table(pyarrow.table(columns), path)
 
+    def by_second(*columns):
+        return zip(*(map(np.ndarray.tolist, one.reshape(-1, RATE)) for one in columns), strict=True)
+
+    def array(path):
+        save_json(path, (json.dumps(part)[1:-1] for (part,) in by_second(x)), '{"x": [', ", ", "]}")
+
+    def rows(path):
+        parts = (json.dumps(list(zip(*part, strict=True)))[1:-1] for part in by_second(time, x))
+        save_json(path, parts, '{"columns": ["time", "x"], "data": [', ", ", "]}")
+
+    def records(path):
+        pairs = (pair for part in by_second(time, x) for pair in zip(*part, strict=True))
+        save_json(path, (f'{{"time": {at}, "x": {value}}}' for at, value in pairs))
+
+    def packets(path, size=256):
+        runs = zip(time[::size], x.reshape(-1, size), strict=True)
+        save_json(path, (json.dumps({"time": at, "x": run.tolist()}) for at, run in runs))
+
     return {
         "time.csv": lambda path: save_text(path, time=time, x=x),
         "plain.csv": lambda path: save_text(path, x=x),
         "speed.csv": lambda path: save_text(path, time=time, x=x, rpm=(1797 + np.sin(time)).round(1)),
+        "spoilt.csv": lambda path: save_spoilt(path, time=time, x=x),
+        "array.json": array,
+        "rows.json": rows,
+        "records.jsonl": records,
+        "packets.jsonl": packets,
         "gaps.parquet": parquet(time=time[kept], x=x[kept]),
         "milliseconds.parquet": parquet(time=time.round(3), x=x),
         "plain.h5": lambda path: save_hdf5(path, x),
         "packed.h5": lambda path: save_hdf5(path, x, compression="lzf"),
         "struct.mat": lambda path: scipy.io.savemat(path, {"run": {"x": x}}),
+        "version4.mat": lambda path: scipy.io.savemat(path, {"x": x}, format="4"),
+        "version73.mat": lambda path: save_hdf5(path, x[None], b"MATLAB 7.3", compression="gzip"),
         "time.npz": lambda path: np.savez(path, time=time, x=x),
-        "a.tdms": lambda path: save_tdms(path, x),
+        "a.tdms": lambda path: save_tdms(path, x, RATE),
+        "segment.tdms": lambda path: save_tdms(path, x, len(x)),
         "a.uff": lambda path: save_uff(path, x),
         "a.lvm": lambda path: save_text(path, LVM, X_Value=time, x=x),
         "a.wav": lambda path: soundfile.write(path, x / abs(x).max(), RATE, "PCM_24"),

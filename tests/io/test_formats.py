@@ -17,7 +17,6 @@ import soundfile
 from reference.recordings import read_channels
 from scipy.io import savemat
 
-from faultropy.batch.sources import list_recordings
 from faultropy.errors import InputError
 from faultropy.io.reading import read
 
@@ -225,115 +224,6 @@ def test_damage_inside_a_parquet_file_does_not_end_the_process(tmp_path):
         read(path)
 
 
-AXES = dict(zip("xyz", XYZ.tolist(), strict=True))
-ROWS = np.c_[T, XYZ.T].tolist()
-RECORDS = [dict(zip("txyz", row, strict=True)) for row in ROWS]
-
-
-def json_lines(values):
-    return "".join(json.dumps(value) + "\n" for value in values)
-
-
-def packets(size, period=None, **more):
-    return [
-        {"ts": 1711376999000 + at // size * (period or size / 2)}
-        | {k: v[at : at + size] for k, v in AXES.items()}
-        | more
-        for at in range(0, 600, size)
-    ]
-
-
-DOCUMENTS = {
-    "arrays": json.dumps({"rate": 2000} | AXES, indent=1),
-    "nested": json.dumps({"meta": {"odr": "2 kHz", "gain": [1, 1, 1]}, "data": AXES}),
-    "records": json.dumps(RECORDS),
-    "lines": json_lines(RECORDS),
-    "settings first": json_lines(
-        [{"device": "a", "fs": 2000}, *({k: one[k] for k in "xyz"} for one in RECORDS)]
-    ),
-    "stamps and objects": json_lines(
-        {"time": f"2024-03-25T10:00:0{t:.4f}Z", "ok": True, "acc": {"x": x, "y": y, "z": str(z)}}
-        for t, x, y, z in ROWS
-    ),
-    "rows": json.dumps({"columns": list("txyz"), "data": ROWS}),
-    "lines of rows": json_lines([list("txyz"), *ROWS]),
-    "listed sensors": json.dumps(
-        {"interval_ms": 0.5, "sensors": [{"name": k} for k in "xyz"], "values": XYZ.T.tolist()}
-    ),
-    "by index": json.dumps({key: dict(enumerate(one[key] for one in RECORDS)) for key in "txyz"}),
-    "long": json_lines({"t": one["t"], "axis": key, "value": one[key]} for one in RECORDS for key in "xyz"),
-    "channels": json.dumps({"channels": [{"name": k, "fs": 2000, "data": v} for k, v in AXES.items()]}),
-    "packets": json_lines(packets(20, fs=2000)),
-    "packets under a rate": json.dumps({"packets": packets(50), "sample_rate": 2000}),
-    "batches of records": json_lines(
-        {"device": "a", "batch": RECORDS[at : at + 50]} for at in range(0, 600, 50)
-    ),
-    "a cut last line": json_lines(RECORDS) + '{"t": 0.3, "x',
-}
-
-
-@pytest.mark.parametrize("suffix", [".json", ".txt"])
-@pytest.mark.parametrize("name", DOCUMENTS)
-def test_json_as_sensors_write_it(tmp_path, name, suffix):
-    (path := tmp_path / f"a{suffix}").write_text(DOCUMENTS[name])
-    recording = read(path, axes="x,y,z")
-    assert (recording.samples.tolist(), recording.rate) == (XYZ.tolist(), 2000)
-    assert len(read_channels(path)) == 3
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        (DOCUMENTS["arrays"][:-500], "cut short or not JSON"),
-        (json_lines(packets(20)), "follow on; give --rate"),
-        (json_lines(packets(20, 1000, fs=2000)), "follow on"),
-        (json_lines(packets(20, fs=2000)[:10] + packets(20, fs=2000)[15:]), "samples are lost"),
-        (json_lines(packets(300, 60_000, fs=2000)), r"several channels match.*record\[1\]"),
-        (json.dumps({"channels": 3, "x": XYZ.T.ravel().tolist()}), "one array for 3 channels"),
-        ('{"a": 1}', "no time signal"),
-    ],
-    ids=range(7),
-)
-def test_json_that_is_not_one_signal(tmp_path, text, cause):
-    (tmp_path / "a.json").write_text(text)
-    with pytest.raises(InputError, match=cause):
-        read(tmp_path / "a.json", channel="x")
-
-
-def test_a_folder_passes_over_json_without_samples(tmp_path):
-    texts = {
-        "a": DOCUMENTS["arrays"],
-        "setup": '{"fs": 2000}',
-        "out": json.dumps([{"verdict": "ball"}, *RECORDS]),
-    }
-    for name, text in texts.items():
-        (tmp_path / f"{name}.json").write_text(text)
-    assert [entry.path.name for entry in list_recordings(tmp_path)] == ["a.json"]
-
-
-def test_a_folder_keeps_json_whose_fields_are_named_like_a_results(tmp_path):
-    (tmp_path / "a.json").write_text(json.dumps({"accuracy": 3, "method": "fifo"} | AXES))
-    assert len(list_recordings(tmp_path)) == 1
-
-
-def test_packets_in_different_units_are_not_joined(tmp_path):
-    records = packets(50, fs=2000, unit="g")
-    records[-1]["unit"] = "mg"
-    (tmp_path / "a.jsonl").write_text(json_lines(records))
-    with pytest.raises(InputError, match="'unit' changes"):
-        read(tmp_path / "a.jsonl", channel="x")
-
-
-def test_whole_numbers_beside_a_scale_are_counts(tmp_path):
-    fields = {"rate": {"value": 3.2, "unit": "kHz"}, "unit": "g", "scale": 0.001}
-    (path := tmp_path / "a.json").write_text(json.dumps(fields | {"x": (1000 * X).round().tolist()}))
-    recording = read(path)
-    assert (recording.rate, recording.unit, "raw counts" in recording.notes[0]) == (3200, None, True)
-    np.testing.assert_allclose(read(path, sensitivity="1000 counts/g").samples, X, atol=1e-3)
-    path.write_text(json.dumps(fields | {"x": X.tolist()}))
-    assert read(path).unit == "g"
-
-
 def test_what_any_library_warns_of_becomes_a_note_of_that_file(tmp_path, recwarn):
     savemat(sound := tmp_path / "sound.mat", {"a": X})
     (twice := tmp_path / "twice.mat").write_bytes(sound.read_bytes() + sound.read_bytes()[128:])
@@ -391,5 +281,5 @@ def test_times_at_different_rates_that_belong_to_nobody_are_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["RPM (x10)", "rpm/100"])
 def test_a_scaled_speed_is_not_rpm(tmp_path, name):
-    (tmp_path / "a.json").write_text(json.dumps({name: 150} | AXES))
+    (tmp_path / "a.json").write_text(json.dumps({name: 150, "x": X.tolist()}))
     assert read(tmp_path / "a.json", channel="x").rpm is None

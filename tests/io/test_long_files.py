@@ -2,6 +2,8 @@
 
 import errno
 import gc
+import json
+import struct
 import tempfile
 import weakref
 from unittest.mock import patch
@@ -13,9 +15,11 @@ import pandas as pd
 import pytest
 import pyuff
 from scipy.io import savemat
+from scipy.sparse import eye_array
 
 import faultropy as fp
 from faultropy.io import on_disk, reading
+from faultropy.io.formats import text as text_format
 from faultropy.io.on_disk import OnDisk
 from faultropy.io.reading import open_channels
 
@@ -46,13 +50,38 @@ def hdf5(array, matlab=False, **options):
     return save
 
 
-def tdms(path):
+def tdms(path, segments=8):
     scale = {"NI_Number_Of_Scales": 1, "NI_Scale[0]_Scale_Type": "Linear", "wf_increment": 5e-4}
     scale |= {"NI_Scale[0]_Linear_Slope": 2.0, "NI_Scale[0]_Linear_Y_Intercept": 1.0}
     with nptdms.TdmsWriter(path) as writer:
-        for rows in np.split(N, 8):
-            channels = [("x", X[rows], scale), ("y", Y[rows].astype("f4")), ("remark", ["ok", "fine"])]
+        for rows in np.split(N, segments):
+            channels = [("x", X[rows], scale), ("remark", ["ok", "fine"]), ("y", Y[rows].astype("f4"))]
             writer.write_segment([nptdms.ChannelObject("g", *channel) for channel in channels])
+
+
+def appended_tdms(chunk, interleaved=False, cut=0):
+    """One segment whose header describes a `chunk`, with more such after it, as LabVIEW writes them."""
+
+    def save(path):
+        table = np.rec.fromarrays([X, np.float32(Y)], names="x,y").reshape(-1, chunk)
+        with nptdms.TdmsWriter(path) as writer:
+            writer.write_segment([nptdms.ChannelObject("g", name, table[name][0]) for name in "xy"])
+        header = bytearray(path.read_bytes()[: -table[0].nbytes])
+        struct.pack_into("<Q", header, 12, len(header) - 28 + table.nbytes)
+        header[4] |= 32 * interleaved
+        parts = [table] if interleaved else [rows[name] for rows in table for name in "xy"]
+        path.write_bytes((header + b"".join(part.tobytes() for part in parts))[: -cut or None])
+
+    return save
+
+
+def matlab_4(path):
+    variables = {"fs": 2000.0, "name": "DE", "x": X, "z": X + 1j, "both": np.int16(100 * np.c_[X, Y][:-1])}
+    savemat(path, variables | {"sparse": eye_array(3000), "none": []}, format="4")
+
+
+def big_endian_4(path):
+    path.write_bytes(struct.pack(">5I2s", 1010, len(X), 1, 0, 2, b"x") + X.astype(">f4").tobytes())
 
 
 def uff(**changes):
@@ -86,6 +115,9 @@ FILES = {
     "quoted.csv": csv(quoting=1),
     "empty cell.csv": csv(TABLE.assign(x=np.where(N == 5000, np.nan, X)), na_rep="ERR"),
     "late decimals.csv": csv((1000 * TABLE[["x"]]).astype(int), late("\n", ".5\n")),
+    "spoilt.csv": csv(edit=late("0.", "0.?")),
+    "zone.csv": csv(TABLE.assign(time=STAMPS.tz_localize("Etc/GMT-2")), late("\n", "\n# moved the cable\n")),
+    "empty rows.csv": csv(edit=lambda text: text.replace("5\n", "5\n\n").replace("7\n", "7?\n")),
     "comment.csv": csv(edit=late("\n", "\n# moved the cable\n")),
     "double spaced.csv": csv(TABLE[["x"]], lineterminator="\n\n"),
     "midnight.csv": csv(TABLE.assign(time=STAMPS)),
@@ -107,7 +139,26 @@ FILES = {
     "5.mat": matlab(),
     "7.mat": matlab(do_compression=True),
     "a.npz": lambda path: np.savez_compressed(path, a=np.asfortranarray([X, Y]), t=STAMPS, fs=2000),
+    "4.mat": matlab_4,
+    "big-endian.mat": big_endian_4,
     "a.tdms": tdms,
+    "one segment.tdms": lambda path: tdms(path, 1),
+    "chunks.tdms": appended_tdms(2000),
+    "interleaved.tdms": appended_tdms(10, interleaved=True),
+    "cut.tdms": appended_tdms(3000, cut=3),
+    "cut interleaved.tdms": appended_tdms(3000, interleaved=True, cut=3),
+    "columns.json": TABLE.to_json,
+    "index.json": lambda path: TABLE.to_json(path, orient="index"),
+    "split.json": lambda path: TABLE.to_json(path, orient="split", index=False),
+    "stamps.jsonl": lambda path: TABLE.assign(time=STAMPS).to_json(
+        path, orient="records", lines=True, date_format="iso", date_unit="us"
+    ),
+    "arrays.json": lambda path: path.write_text(json.dumps(TABLE.to_dict("list")), "utf-16"),
+    "packets.jsonl": lambda path: path.write_text(
+        "\n".join(
+            json.dumps({"t": T[at], "fs": 2000, "x": list(X[at : at + 8])}) for at in N[::8] if at != 800
+        )
+    ),
     "text.uff": uff(),
     "binary.uff": uff(binary=1),
     "uneven.uff": uff(abscissa_spacing=0),
@@ -173,13 +224,39 @@ def test_every_clock(tmp_path, shrink_memory, name):
     assert refused == (name in ("too many lost", "starts again", "changes pace"))
 
 
-@pytest.mark.parametrize("name", ["5.mat", "7.mat", "a.npz", "in place.h5", "binary.uff", "a.parquet"])
+@pytest.mark.parametrize(
+    "name", ["4.mat", "5.mat", "7.mat", "arrays.json", "a.npz", "in place.h5", "binary.uff", "a.parquet"]
+)
 def test_a_cut_file_is_refused(tmp_path, shrink_memory, name):
     FILES[name](path := tmp_path / name)
     path.write_bytes(path.read_bytes()[:-3000])
     shrink_memory()
     with pytest.raises(fp.InputError, match="cut short"):
         open_channels(path)
+
+
+@pytest.mark.parametrize("name", ["one segment.tdms", "chunks.tdms", "interleaved.tdms"])
+def test_a_long_tdms_segment_is_read_in_parts(tmp_path, shrink_memory, monkeypatch, name):
+    FILES[name](tmp_path / name)
+    shrink_memory()
+    lengths, add = [], on_disk.Spool.add
+    monkeypatch.setattr(on_disk.Spool, "add", lambda *given: lengths.append(len(given[2])) or add(*given))
+    assert open_channels(tmp_path / name)[1].read()[0].tolist() == np.float32(Y).tolist()
+    assert max(lengths) < 2000
+
+
+def test_a_spoilt_line_sends_only_its_neighbours_to_the_row_parser(tmp_path, monkeypatch):
+    lines = [f"{at / 2000},{value}" for at, value in enumerate(np.tile(X, 10))]
+    lines[40_000] += "?"
+    (tmp_path / "a.csv").write_text("\n".join(["time,x", *lines]))
+    seen = []
+    monkeypatch.setattr(
+        text_format, "split", lambda *given, split=text_format.split: seen.append(1) or split(*given)
+    )
+    recording = fp.read(tmp_path / "a.csv")
+    assert np.flatnonzero(recording.samples != np.tile(X, 10)).tolist() == [40_000]
+    assert recording.notes == ("cells that are no numbers count as missing samples: line 40,002",)
+    assert len(seen) < len(lines) / 5
 
 
 def test_a_flipped_bit_in_a_packed_array_is_found(tmp_path, shrink_memory):

@@ -6,9 +6,10 @@ MAX_BYTES = 16 << 30  # once unpacked, of a file that is not read in place
 MAX_LOADED_BYTES = 4 << 30  # of what a library can only load whole
 MAX_WORKBOOK_BYTES = 1 << 30  # unpacked
 MAX_MANIFEST_BYTES = 256 << 20
-MAX_JSON_BYTES = 256 << 20
+MAX_STRING_BYTES = 256 << 20  # of one value in JSON
 MAX_SAMPLES = MAX_LOADED_BYTES // 8  # of one channel, in memory at once
 MAX_CHANNELS = 10_000
+MAX_FIELDS = 100_000  # of one object in JSON, unless they number rows
 
 _WAY_OUT = "split it, or save it as .npy or WAV, which the commands read in pieces"
 

@@ -85,11 +85,13 @@ def release(view: memoryview) -> None:
         view.obj.madvise(mmap.MADV_DONTNEED)
 
 
-def in_blocks(view: memoryview, *, lines: bool = False, unit: int = 1) -> Iterator[memoryview]:
-    """Yield some bytes a block at a time, in whole `lines` or whole multiples of a `unit`."""
+def in_blocks(
+    view: memoryview, *, lines: bool = False, unit: int = 1, share: float = 1
+) -> Iterator[memoryview]:
+    """Yield some bytes in blocks of a `share` of the usual size: whole `lines`, or multiples of a `unit`."""
     start = 0
     while start < len(view):
-        stop = start + BLOCK_BYTES // unit * unit
+        stop = start + int(BLOCK_BYTES * share) // unit * unit
         if lines:
             stop = end.end() if (end := _LINE_END.search(view, stop)) else len(view)
         yield view[start:stop]

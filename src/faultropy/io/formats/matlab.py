@@ -24,6 +24,7 @@ _UINT64, _MATRIX, _COMPRESSED = 13, 14, 15  # types of element
 _NUMBERS = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", _UINT64: "u8"}
 _CONTAINERS, _NUMERIC = (1, 2), range(6, 16)  # classes of matrix: cells and structs; plain numbers
 _IS_COMPLEX = 0x800
+_NUMBERS_4, _SPARSE_4 = ("f8", "f4", "i4", "i2", "u2", "u1"), 2  # by the digits of a version 4 header's type
 _MARK = 0xFA17_0D15_C0DE_0000  # With a count added, it stands for an array that is on the disk.
 
 
@@ -40,12 +41,38 @@ def load(path: Path, request: Request) -> list[Channel]:
                 thinner = _Thinner(order, stored)
                 thinned = (thinner.variable(*one) for one in _variables(file, order, size))
                 source = io.BytesIO(header + b"".join(thinned))
-        else:
-            require_bytes(size, MAX_LOADED_BYTES)
-        for name, value in loadmat(source).items():
+        is_long_4 = not order and size > on_disk.HELD_SAMPLES and 0 in header[:4]
+        for name, value in _version_4(path, file, size) if is_long_4 else loadmat(source).items():
             if not name.startswith("__"):
                 _gather(variables, name, value, stored)
     return variables.signals()
+
+
+def _version_4(path: Path, file: IO[bytes], end: int) -> Iterator[tuple[str, Any]]:
+    """Yield each variable with its name. Long arrays lie raw in the file, and stay there."""
+    store, start, kept = Store(), 0, 0
+    whole = StoredArray.in_file(path, np.memmap(path, mode="r"))  # One map, as each holds a file open.
+    while start < end:
+        file.seek(start)
+        header = file.read(20)
+        require_complete(len(header), 20, "bytes in its last header")
+        order = "<" if int.from_bytes(header[:4], "little") < 1000 else ">"
+        kind, rows, columns, imaginary, name_size = struct.unpack(f"{order}5I", header)
+        if (kind := kind - 1000 * (order == ">")) // 10 not in range(len(_NUMBERS_4)):
+            raise ValueError("a variable is of no known type")
+        dtype, offset = np.dtype(order + _NUMBERS_4[kind // 10]), start + 20 + name_size
+        is_complex = imaginary == 1 and kind % 10 != _SPARSE_4
+        following = offset + rows * columns * dtype.itemsize * (1 + is_complex)
+        require_complete(end, following, "bytes")
+        if kind % 10 == 0 and store.takes(rows * columns):
+            name = file.read(name_size).strip(b"\0").decode("latin-1")
+            view = np.ndarray((rows, columns), dtype, whole.view, offset, order="F")
+            yield name, np.zeros(2, complex) if is_complex else whole._replace(view=view)
+        else:
+            require_bytes(kept := kept + following - start, MAX_LOADED_BYTES)
+            alone: Any = io.BytesIO(header + file.read(following - start - 20))
+            yield from loadmat(alone).items()
+        start = following
 
 
 def _variables(file: IO[bytes], order: str, end: int) -> Iterator[tuple[IO[bytes], int]]:
@@ -119,7 +146,9 @@ class _Thinner:
 
 
 def _gather(variables: Variables, name: str, value: Any, stored: dict[int, StoredArray]) -> None:
-    if hasattr(value, "nnz"):
+    if isinstance(value, StoredArray):
+        variables.add(name, value)
+    elif hasattr(value, "nnz"):
         variables.add_other(name, "a sparse matrix")
     elif isinstance(value, MatlabOpaque) or not isinstance(value, np.ndarray):
         variables.add_other(name, "a MATLAB table or other object; save its columns as plain arrays")

@@ -4,7 +4,7 @@ import io
 import mmap
 import re
 from codecs import iterdecode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice, zip_longest
@@ -19,7 +19,7 @@ from faultropy.io.channels import Channel, Request
 from faultropy.io.limits import require_bytes
 from faultropy.io.on_disk import Spool, joined
 from faultropy.io.stored_bytes import count_lines, gathered, in_blocks
-from faultropy.io.tables.cells import Numbers, Parsers, Row, cell, is_blank, kind_of
+from faultropy.io.tables.cells import Labels, Numbers, Parsers, Row, cell, is_blank, kind_of
 from faultropy.io.tables.columns import SNIFFED_ROWS, Table, choose_among
 from faultropy.io.tables.delimiters import SPACES, find_delimiter, refuse_split_numbers, split, split_heading
 from faultropy.io.tables.layout import Layout, find_layout
@@ -117,31 +117,70 @@ def _sideways_table(data: memoryview, request: Request, delimiter: str) -> Table
 def _read_body(
     body: memoryview, lines: list[bytes], layout: Layout, delimiter: str, parsers: Parsers
 ) -> Values:
-    """Return some columns: in one call if the rows are plain, and otherwise row by row."""
+    """Return some columns: in one call if the rows are plain, and otherwise row by row where they are not."""
     body = _without_cut_line(body, layout, delimiter)
     rows = list(islice(_rows(body, delimiter), 3))
     # Some loggers append a summary to the first row.
     odd = int(len(rows) == 3 and len(rows[0]) != len(rows[1]) == len(rows[2]))
-    first, plain = rows[odd], body[odd * len(lines[0]) : _footer_start(body, layout, delimiter)]
-    marks = {parse.mark for parse in parsers.values() if isinstance(parse, Numbers)}
-    columns, quote = None, '"' * any(b'"' in line for line in lines[odd:])
-    if not {".", ","} <= marks and not is_blank(first) and len(first) > max(parsers) and plain:
-        if delimiter != SPACES:
-            from faultropy.io.tables.arrow import parse_plain
-
-            columns = parse_plain(plain, first, parsers, delimiter + ".,"["," in marks] + quote)
-        elif len(first) > 1 and all(isinstance(parse, Numbers) for parse in parsers.values()):
-            with suppress(ValueError):
-                columns = _parse_spaced(plain, parsers, whole=None in marks)
+    start, footer = odd * len(lines[0]), _footer_start(body, layout, delimiter)
+    plain, quote = body[start:footer], '"' * any(b'"' in line for line in lines[odd:])
+    parse = partial(_parse_plain, first=rows[odd], parsers=parsers, delimiter=delimiter, quote=quote)
+    columns = parse(plain)
     # The libraries drop empty lines, which only a clock can vouch for, and join lines after a stray quote.
     if columns is None or (
         (quote or not layout.timed) and len(columns[min(parsers)]) < count_lines(plain, lines[0][-1])
     ):
-        return read_rows(_rows(body, delimiter), layout, parsers, delimiter == SPACES)
+        runs = _runs_or_rows(plain, partial(parse, beside_rows=True), parsers, delimiter, lines[0][-1])
+        mixed = chain(rows[:odd], runs, _rows(body[max(start, footer) :], delimiter))
+        return read_rows(mixed, layout, parsers, delimiter == SPACES)
     if odd:
         ahead = read_rows(rows[:1], layout, parsers).columns
         columns = {place: joined([ahead[place], columns[place]]) for place in parsers}
     return Values(columns)
+
+
+def _runs_or_rows(
+    text: memoryview,
+    parse: Callable[[memoryview], dict[int, Floats] | None],
+    parsers: Parsers,
+    delimiter: str,
+    line_end: int,
+) -> Iterator[Row | Floats]:
+    """Yield each short run of plain lines as a matrix, so that a spoilt line slows only its neighbours."""
+    # Without its first value, a row may be a remark.
+    first = min(
+        (place for place, one in parsers.items() if not isinstance(one, Labels)), default=min(parsers)
+    )
+    for run in in_blocks(text, lines=True, share=1 / 64):
+        columns = parse(run)
+        if (
+            columns
+            and len(columns[first]) == count_lines(run, line_end)
+            and not np.isnan(columns[first]).any()
+        ):
+            yield np.column_stack([columns[place] for place in parsers])
+        else:
+            yield from _rows(run, delimiter)
+
+
+def _parse_plain(
+    text: memoryview, first: Row, parsers: Parsers, delimiter: str, quote: str, beside_rows: bool = False
+) -> dict[int, Floats] | None:
+    """Return the columns of lines like the `first`, or None if any needs more care."""
+    numbers = {place: parse for place, parse in parsers.items() if isinstance(parse, Numbers)}
+    marks, columns = {parse.mark for parse in numbers.values()}, None
+    if {".", ","} <= marks or is_blank(first) or len(first) <= max(parsers) or not text:
+        return None
+    if delimiter != SPACES:
+        from faultropy.io.tables.arrow import parse_plain
+
+        columns = parse_plain(text, first, parsers, delimiter + ".,"["," in marks] + quote, not beside_rows)
+    elif len(first) > 1 and len(numbers) == len(parsers):
+        with suppress(ValueError):
+            columns = _parse_spaced(text, parsers, whole=None in marks)
+    for place, parse in numbers.items() if beside_rows else ():
+        parse.observe(columns[place] if columns else np.empty(0))
+    return columns
 
 
 def _parse_spaced(body: memoryview, parsers: Parsers, *, whole: bool) -> dict[int, Floats] | None:

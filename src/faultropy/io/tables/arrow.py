@@ -56,21 +56,24 @@ def _unswapped(parse: Callable[[str], float], cell: str) -> float:
     return parse(cell.translate(_SWAP_MARKS))
 
 
-def _type(parse: Callable[[str], float], first: str, swapped: bool) -> DataType:
+def _type(parse: Callable[[str], float], first: str, swapped: bool, to_utc: bool) -> DataType:
     if isinstance(parse, Numbers) and (parse.mark or not parse.doubtful):
         return DataType.float64() if parse.mark else DataType.int64()
-    iso = parse is clock and _ISO_STAMP.fullmatch(first) and not swapped
-    return DataType.timestamp("ns") if iso else DataType.string()
+    iso = _ISO_STAMP.fullmatch(first) if parse is clock and not swapped else None
+    return DataType.timestamp("ns") if iso and (to_utc or iso[2] in (None, "Z")) else DataType.string()
 
 
-def parse_plain(body: memoryview, first: Row, parsers: Parsers, marks: str) -> dict[int, Floats] | None:
+def parse_plain(
+    body: memoryview, first: Row, parsers: Parsers, marks: str, to_utc: bool
+) -> dict[int, Floats] | None:
     """Return the columns that have `parsers`, of rows like `first`, or None if any row needs more care.
 
     `marks` are the delimiter, the decimal mark and, if cells are quoted, the quotation mark.
+    Stamps with a zone are quickest to read `to_utc`, but then differ from those that `clock` reads.
     """
     delimiter, swapped, quote = marks[0], marks[1] == ",", marks[2:]
     padded = any(first[place] != first[place].strip(" ") for place in parsers)
-    types = {place: _type(parse, first[place], swapped) for place, parse in parsers.items()}
+    types = {place: _type(parse, first[place], swapped, to_utc) for place, parse in parsers.items()}
     # Arrow's own reading of a cell is no evidence of a column's decimal mark.
     each = {
         place: parse is not clock and types[place] != DataType.float64() for place, parse in parsers.items()

@@ -7,6 +7,8 @@ from enum import Enum, auto
 from typing import TypeAlias
 from unicodedata import normalize
 
+from faultropy._types import Floats
+from faultropy.io.limits import MAX_CHANNELS
 from faultropy.io.quantities import TIME_UNITS
 
 Row: TypeAlias = list[str]
@@ -193,6 +195,10 @@ class Numbers:
         if not self.mark and len(marks) == 1 and fits:
             self.mark, self.doubtful = min(marks), None
 
+    def observe(self, values: Floats) -> None:
+        """Take account of cells that a library has read."""
+        self._hundreds |= not self.mark and bool(((abs(values) >= 100) & (abs(values) < 1000)).any())
+
     def __call__(self, text: str) -> float:
         """Return the number in a cell. One such as 1,234 has decimals until `doubt` says otherwise."""
         if self.mark == "." and "_" not in text:
@@ -227,5 +233,7 @@ class Labels:
         self.codes: dict[str, int] = {}
 
     def __call__(self, text: str) -> float:
-        """Return the number of a cell's text."""
+        """Return the number of a cell's text. Past as many as could name sensors, new ones share the last."""
+        if len(self.codes) > MAX_CHANNELS:
+            return self.codes.get(text.strip(), MAX_CHANNELS)
         return self.codes.setdefault(text.strip(), len(self.codes))

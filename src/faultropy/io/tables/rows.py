@@ -5,29 +5,39 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from operator import itemgetter
-from typing import NamedTuple
+from functools import partial
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from faultropy._types import Floats
 from faultropy.errors import InputError
 from faultropy.io import on_disk
-from faultropy.io.on_disk import Spool, first_rows, mapped, row_numbers
+from faultropy.io.on_disk import Array, Spool, first_rows, mapped, row_numbers
 from faultropy.io.sampling import WAY_OUT
 from faultropy.io.tables.cells import MISSING, Kind, Parsers, Row, cell, is_blank, kind_of, tabbed
 from faultropy.io.tables.layout import COMMENT_MARKS, Layout
+
+
+class Oddity(NamedTuple):
+    """Something odd in a table's rows: its first line, on how many it is, and its column if it has one."""
+
+    what: str
+    line: int
+    times: int = 1
+    column: int | None = None
 
 
 class Values(NamedTuple):
     """Columns of numbers by their positions, and what was odd in the rows that they came from."""
 
     columns: dict[int, Floats]
-    oddities: Sequence[tuple[str, int, int | None]] = ()  # what, its line, and its column if it has one
+    oddities: Sequence[Oddity] = ()
 
     def require_one_block(self, timed: bool) -> None:
         """Refuse rows that part the samples, unless a time column or a counter shows that they run on."""
-        for what, line, _ in self.oddities:
+        for what, line, *_ in self.oddities:
             if what == _OTHER_HEADINGS or (what in (_WORDS, *_BREAKS) and not timed):
                 raise InputError(
                     f"line {line:,} {'is empty' if what == _EMPTY_ROW else 'has text'} among the samples, "
@@ -37,12 +47,9 @@ class Values(NamedTuple):
 
     def notes(self, place: int | None, timed: bool) -> Iterator[str]:
         """Yield what the user should know about one column. A time column shows by itself what is lost."""
-        lines = defaultdict(list)
-        for what, line, column in self.oddities:
+        for what, line, times, column in self.oddities:
             if column in (None, place) and not (timed and what in _BREAKS):
-                lines[what].append(line)
-        for what, (first, *others) in lines.items():
-            yield f"{what}: line {first:,}" + f" and {len(others):,} more" * bool(others)
+                yield f"{what}: line {line:,}" + f" and {times - 1:,} more" * (times > 1)
 
 
 _NO_NUMBER = "cells that are no numbers count as missing samples"
@@ -60,31 +67,42 @@ _TOO_LONG = "cells past the last column were ignored"
 _TOO_SHORT = "rows with too few cells count as missing samples"
 
 
-def read_rows(rows: Iterable[Row], layout: Layout, parsers: Parsers, padded: bool = False) -> Values:
-    """Parse the rows from the layout's start. If `padded` with spaces, a short row is all missing."""
-    flat, width = array("d"), max(layout.kinds) + 1
-    spool, stored = Spool(), 0  # the values that have left `flat`
-    one_column = width == 1
+def read_rows(rows: Iterable[Row | Floats], layout: Layout, parsers: Parsers, padded: bool = False) -> Values:
+    """Parse the rows from the layout's start. A matrix among them is a run of rows that is parsed already.
+
+    If they are `padded` with spaces, a short row is all missing.
+    """
+    width, table = max(layout.kinds) + 1, _Appended("d", len(parsers))
+    flat, one_column, named = table.recent, width == 1, max(width, len(layout.headings.names))
     plain = 0 in parsers and 0 in layout.kinds  # Then a row that parses is no footer.
-    blanks: dict[int, int] = {}  # the first empty line after so many values
-    oddities: list[tuple[str, int, int | None]] = []
-    end, last_line, piece = 0, 0, on_disk.PIECE_SAMPLES
-    other: tuple[int, int] | None = None  # the values and the line at the first other headings
-    for line, row in enumerate(rows, layout.start + 1):
+    blank_rows, blank_lines, last_blank = _Appended("q"), _Appended("q"), -1  # of each run of empty lines
+    odd: dict[tuple[str, int | None], _Appended] = defaultdict(partial(_Appended, "q"))  # lines
+    count, end, line, last_line, piece = 0, 0, layout.start, 0, on_disk.PIECE_SAMPLES
+    other: tuple[int, int] | None = None  # the count of rows and the line at the first other headings
+    for row in rows:
+        if not isinstance(row, list):
+            table.flush(row)
+            end = count = count + len(row)
+            last_line = line = line + len(row)
+            continue
+        line += 1
         try:
             values = [parse(row[place]) for place, parse in parsers.items()]
             is_sample = plain or layout.holds_samples(row)
         except (ValueError, IndexError):
             if is_blank(row):
-                blanks.setdefault(stored + len(flat), line)
+                if count > last_blank:
+                    blank_rows.append(last_blank := count)
+                    blank_lines.append(line)
                 if one_column:
-                    flat.append(math.nan)
+                    table.append(math.nan)
+                    count += 1
                 continue
             is_sample = layout.holds_samples(row)
             if not is_sample and (what := _text_row(row, layout)) is not None:
                 if what == _OTHER_HEADINGS:
-                    other = other or (stored + len(flat), line)
-                oddities.append((what, line, None))
+                    other = other or (count, line)
+                odd[what, None].append(line)
                 continue
             values = [math.nan] * len(parsers)
             for at, (place, parse) in enumerate(parsers.items()):
@@ -92,34 +110,63 @@ def read_rows(rows: Iterable[Row], layout: Layout, parsers: Parsers, padded: boo
                     values[at] = parse(cell(row, place))
                 except ValueError:
                     if cell(row, place).lower() not in MISSING:
-                        oddities.append((_NO_NUMBER, line, place))
+                        odd[_NO_NUMBER, place].append(line)
         if padded and len(row) < width:
             values = [math.nan] * len(values)
-            oddities.append((_TOO_SHORT, line, None))
-        elif len(row) > width and end and any(kind_of(text) is Kind.NUMBER for text in row[width:]):
-            oddities.append((_TOO_LONG, line, None))
+            odd[_TOO_SHORT, None].append(line)
+        elif len(row) > named and end and any(kind_of(text) is Kind.NUMBER for text in row[named:]):
+            odd[_TOO_LONG, None].append(line)
         flat.extend(values)
+        count += 1
         if is_sample:
-            end, last_line = stored + len(flat), line
+            end, last_line = count, line
         if len(flat) > piece:
-            spool.add(0, np.frombuffer(flat).reshape(-1, len(parsers)))
-            flat, stored = array("d"), stored + len(flat)
-    spool.add(0, np.frombuffer(flat).reshape(-1, len(parsers)))
+            table.flush()
     # What follows the last sample is a footer.
-    if other and 0 < end - other[0] < min(_MAX_FOOTER_ROWS * len(parsers), other[0] / 4):
-        end, last_line = other
-        oddities = [*(odd for odd in oddities if odd[1] < last_line), (_FOOTER, last_line, None)]
-    table = first_rows(spool.column(0), end // len(parsers))
-    gaps = {at // len(parsers): line for at, line in blanks.items() if at < end}
-    if gaps and list(gaps) == list(range(1, len(table), 1 + one_column)):  # The file is double-spaced.
-        table = table[row_numbers(table, (len(table) + 1) // 2) * 2] if one_column else table
-    elif one_column:
-        oddities += [(_EMPTY_LINE, line, None) for line in gaps.values()]
-    else:
-        inner = range(_MIN_BLOCK_ROWS, len(table) - _MIN_BLOCK_ROWS)
-        oddities += [(_EMPTY_ROW, line, None) for row, line in gaps.items() if row in inner]
-    columns = {place: mapped(itemgetter((..., at)), table) for at, place in enumerate(parsers)}
-    return Values(columns, [odd for odd in oddities if odd[1] <= last_line])
+    oddities = []
+    if other and 0 < end - other[0] < min(_MAX_FOOTER_ROWS, other[0] / 4):
+        end, last_line = other[0], other[1] - 1
+        oddities.append(Oddity(_FOOTER, other[1]))
+    matrix = first_rows(table.whole(), end)
+    found = {key: lines.whole() for key, lines in odd.items()}
+    if last_blank >= 0:
+        gaps = first_rows(gaps := blank_rows.whole(), int(np.count_nonzero(gaps < end)))
+        lines, step = first_rows(blank_lines.whole(), len(gaps)), 1 + one_column
+        if 0 < len(gaps) == len(range(1, end, step)) and np.all(gaps == 1 + step * row_numbers(gaps)):
+            # The file is double-spaced.
+            matrix = matrix[row_numbers(matrix, (end + 1) // 2) * 2] if one_column else matrix
+        elif len(gaps) and one_column:
+            found[_EMPTY_LINE, None] = lines
+        elif len(gaps):
+            found[_EMPTY_ROW, None] = lines[(gaps >= _MIN_BLOCK_ROWS) & (gaps < end - _MIN_BLOCK_ROWS)]
+    for (what, column), lines in found.items():
+        if times := int(np.count_nonzero(lines <= last_line)):
+            oddities.append(Oddity(what, int(lines[0]), times, column))
+    columns = {place: mapped(itemgetter((..., at)), matrix) for at, place in enumerate(parsers)}
+    return Values(columns, sorted(oddities, key=attrgetter("line")))
+
+
+class _Appended:
+    """Numbers that come one at a time, and may be as many as a long file's lines."""
+
+    def __init__(self, code: str, width: int | None = None) -> None:
+        self.recent: array[Any] = array(code)
+        self._shape, self._spool = (-1, width) if width else (-1,), Spool()
+
+    def append(self, value: float) -> None:
+        self.recent.append(value)
+        if len(self.recent) > on_disk.PIECE_SAMPLES:
+            self.flush()
+
+    def flush(self, *more: Array) -> None:
+        """Put the `recent` numbers away, and then some `more`."""
+        for block in (np.array(self.recent).reshape(self._shape), *more):
+            self._spool.add(0, block)
+        del self.recent[:]
+
+    def whole(self) -> Array:
+        self.flush()
+        return self._spool.column(0)
 
 
 def _text_row(row: Row, layout: Layout) -> str | None:

@@ -1,0 +1,1 @@
+"""JSON documents of any size: their text, their arrays, and the records in those."""

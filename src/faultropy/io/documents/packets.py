@@ -1,0 +1,130 @@
+"""Records that hold runs of samples: a channel each, snapshots, or parts of one stream."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import partial
+from itertools import chain, groupby
+from typing import Any
+
+import numpy as np
+
+from faultropy._types import Floats, Integers
+from faultropy.errors import InputError
+from faultropy.io import on_disk
+from faultropy.io.axis_names import names_an_axis
+from faultropy.io.channels import Channel, Request
+from faultropy.io.documents.columns import Columns
+from faultropy.io.documents.lists import ARRAYS, Array, BlockList
+from faultropy.io.limits import require_channels
+from faultropy.io.long_tables import names_a_sensor
+from faultropy.io.on_disk import Spool, computed, floats, row_numbers, spans
+from faultropy.io.quantities import last_part
+from faultropy.io.sampling import WAY_OUT
+from faultropy.io.timing import USUAL_UNITS, unwrap_midnight
+
+MIN_SNAPSHOT = 256  # samples. A shorter run is of no use on its own.
+_SETTING = re.compile(r"(?:.*_)?(?:units?|scale(?:.?factor)?|sensitivity|gain)", re.IGNORECASE)
+_JITTER = 0.1
+
+
+def by_sensor(records: BlockList, runs: Collection[str]) -> dict[str, BlockList]:
+    """Return each sensor's packets, under what tells it from the others."""
+    keys = [key for key in records[0] if names_a_sensor(last_part(key)) and key not in runs and key != "id"]
+    if not keys:
+        return {"": records}
+    sensors: dict[tuple[str, ...], BlockList] = defaultdict(partial(BlockList, records.file))
+    for block in records.lists():
+        dealt = defaultdict(list)
+        for record in block:
+            labels = (one if isinstance(one := record.get(key), str) else f"{key} {one}" for key in keys)
+            dealt[tuple(labels)].append(record)
+        for sensor, packets in dealt.items():
+            sensors[sensor].extend(packets)
+        require_channels(len(sensors))
+    varied = [at for at in range(len(keys)) if len({sensor[at] for sensor in sensors}) > 1]
+    return {" ".join(sensor[at] for at in varied): packets for sensor, packets in sensors.items()}
+
+
+def join_packets(
+    packets: BlockList,
+    runs: Collection[str],
+    request: Request,
+    rate_in: Callable[[dict[str, Any]], float | None],
+) -> dict[str, Any] | None:
+    """Return packets as one record if their stamps show that they follow on, and None for snapshots."""
+    fields = {key: value for key, value in packets[0].items() if key not in runs}
+    settings = [key for key in fields if _SETTING.fullmatch(last_part(key))]
+    stamps = {key: BlockList(packets.file) for key in fields if names_an_axis(last_part(key))}
+    joined, spool, changed = {key: BlockList(packets.file) for key in runs}, Spool(), list[str]()
+    for block in packets.lists():
+        for key in settings:
+            changed += [key] * (
+                not changed and any(one.get(key, fields[key]) != fields[key] for one in block)
+            )
+        block = [packet for packet in block if any(map(_run, map(packet.get, runs)))]
+        for key, cells in stamps.items():
+            cells.extend([packet.get(key) for packet in block])
+        for key, run in joined.items():
+            parts = [_run(packet.get(key)) for packet in block]
+            spool.add(key, np.fromiter(map(len, parts), np.intp))
+            for are_short, group in groupby(parts, lambda part: isinstance(part, list)):
+                for part in [list(chain.from_iterable(group))] if are_short else group:
+                    run.extend(part)
+    if not (joined := {key: run for key, run in joined.items() if run}):
+        return None
+    lengths = spool.column(max(joined, key=lambda key: len(joined[key])))
+    shortest, longest = lengths.min(), lengths.max()
+    inner = any(names_an_axis(last_part(key)) for key in joined)
+    inner |= any(names_an_axis(key) for run in joined.values() if isinstance(run[0], dict) for key in run[0])
+    if changed and longest < MIN_SNAPSHOT:
+        raise InputError(f"{changed[0]!r} changes from one record to another; save each setting apart")
+    if changed:
+        return None
+    if request.ignores_time or len(lengths) == 1 or (inner and shortest < MIN_SNAPSHOT):
+        return fields | joined
+    for key, cells in stamps.items() if (rate := rate_in(fields)) else ():
+        channel = Columns().of_cells(key, cells)
+        if rate and not channel.role and (numbers := _sample_numbers(channel, lengths, rate)) is not None:
+            return fields | joined | ({} if inner else {"sample number": numbers})
+    if longest < MIN_SNAPSHOT:
+        raise InputError(
+            f"its records hold {longest} samples each, and no time stamps at a stated rate show "
+            f"that they follow on; give --rate or, {WAY_OUT}"
+        )
+    return None
+
+
+def _run(cell: Any) -> Array:
+    return cell if isinstance(cell, ARRAYS) else [] if cell is None else [cell]
+
+
+def _sample_numbers(stamps: Channel, lengths: Integers, rate: float) -> Floats | None:
+    """Return each sample's number, with gaps for lost packets, if the stamps fit the packets' lengths."""
+    times, places = floats(stamps.samples), row_numbers(lengths, len(lengths) - 1)
+    steps, usual = np.diff(unwrap_midnight(times) if stamps.unit else times), np.ceil(np.median(lengths))
+    for unit in USUAL_UNITS if np.isfinite(steps).all() else ():
+        # A packet may be stamped at its first sample or at its last.
+        surpluses = (steps * (unit * rate) - lengths[places + shift] for shift in (0, 1))
+        surplus = min(surpluses, key=lambda samples: abs(samples).mean()) / usual
+        if surplus.min() > -0.5 and abs(np.median(surplus)) < _JITTER:
+            return _numbered(lengths, np.rint(surplus) * usual)
+    return None
+
+
+def _numbered(lengths: Integers, lost: Floats) -> Floats:
+    """Count the samples of packets, and those that are `lost` after each."""
+    starts, losses, count = [], [np.zeros(1)], 0
+    for span in spans(lost):
+        ends, own = count + np.cumsum(lengths[span]), lost[span]
+        starts.append(ends[own > 0])
+        losses.append(own[own > 0])
+        count = ends[-1]
+    resumed, before = np.concatenate(starts), np.cumsum(np.concatenate(losses))
+
+    def fetch(start: int, size: int) -> Floats:
+        rows = np.arange(start, start + size)
+        return rows + before[resumed.searchsorted(rows, "right")]
+
+    count = int(lengths.sum())
+    return computed(fetch, count) if count > on_disk.HELD_SAMPLES else fetch(0, count)
