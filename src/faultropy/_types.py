@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]
-Lines: TypeAlias = NDArray[np.complex128]  # of a spectrum
+Complexes: TypeAlias = NDArray[np.complex128]  # of a spectrum
 Integers: TypeAlias = NDArray[np.intp]
 PathLike: TypeAlias = str | os.PathLike[str]
 

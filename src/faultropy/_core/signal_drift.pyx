@@ -1,12 +1,8 @@
 """Takes an offset and slow drift out of a signal."""
 
-from faultropy._core.sums cimport PRODUCT, sum_pairs
+from faultropy._core.sums cimport dot
 
 import numpy as np
-
-
-cdef inline double dot(const double* a, const double* b, Py_ssize_t n) noexcept nogil:
-    return sum_pairs(PRODUCT, a, b, n, 1, 0)
 
 
 cdef void subtract_line(

@@ -12,7 +12,7 @@ from faultropy._core.floats cimport Alone, bits_of, fill, from_bits, larger, sma
 from faultropy._core.pooling cimport Shares, new_shares
 from faultropy._core.series cimport Series, Source, load, moments
 from faultropy._core.sorting cimport SortResult, original_index, stable_argsort
-from faultropy._core.sums cimport PRODUCT, sum_pairs
+from faultropy._core.sums cimport dot
 from faultropy._core.threads cimport RUNNING, Call, SharedFlag, ThreadContext
 from faultropy._core.threads cimport check_interrupt, halted, release, reserve, serial_context
 
@@ -197,10 +197,6 @@ def take_ranks(rows, orders, ordered, out):
     finally:
         release(&result.memory)
     return changed
-
-
-cdef double dot(const double* a, const double* b, Py_ssize_t n) noexcept nogil:
-    return sum_pairs(PRODUCT, a, b, n, 1, 0)
 
 
 def gram_matrices(rows, Py_ssize_t delay, out):

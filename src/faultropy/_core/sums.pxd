@@ -40,3 +40,7 @@ cdef inline double sum_pairs(
     for lane in range(n % SUM_LANES):
         lanes[lane] += term_of(term, a[lane] * unit, b[lane] * unit, centre)
     return fold(lanes)
+
+
+cdef inline double dot(const double* a, const double* b, Py_ssize_t n) noexcept nogil:
+    return sum_pairs(PRODUCT, a, b, n, 1, 0)

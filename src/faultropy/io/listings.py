@@ -18,7 +18,7 @@ from faultropy.io.reading import format_of, reader_of
 from faultropy.io.tables.cells import NOT_GIVEN, Row, cell, tabbed, unguarded
 from faultropy.io.tables.delimiters import find_delimiter, rows_of, split
 from faultropy.io.tables.headings import is_row_label, is_units
-from faultropy.io.tables.parser import UNDER_HEADINGS, Lines, parse_table
+from faultropy.io.tables.parser import UNDER_HEADINGS, NumberedRows, parse_table
 from faultropy.io.tables.titles import with_commas
 
 _HEAD_BYTES = 16 << 10
@@ -46,11 +46,11 @@ class Columns(NamedTuple):
                     fields.setdefault(field, names.index(wanted))
         return fields if next(iter(self.headings)) in fields else {}
 
-    def find_body(self, lines: Lines) -> int:
+    def find_body(self, lines: NumberedRows) -> int:
         """Say that any row may belong to the body."""
         return UNDER_HEADINGS
 
-    def align(self, above: Lines) -> Lines:
+    def align(self, above: NumberedRows) -> NumberedRows:
         """Return the rows as they are."""
         return above
 

@@ -34,7 +34,7 @@ _SLOWEST_SHARE = 0.25  # of the mean speed, under which a piece would be stretch
 
 
 @dataclass(frozen=True)
-class Lines:
+class Amplitudes:
     """Peak amplitudes at even steps from 0 Hz. `band` is that of an envelope."""
 
     step_hz: float
@@ -48,7 +48,7 @@ class Lines:
         """The frequency of each line."""
         return self.step_hz * np.arange(len(self.amplitude), dtype=np.float64)
 
-    def thinned(self, most: int, top_hz: float = math.inf) -> "Lines":
+    def thinned(self, most: int, top_hz: float = math.inf) -> "Amplitudes":
         """Return at most so many lines up to a frequency, each the highest of those around it."""
         amplitude = self.amplitude[self.hz <= top_hz]
         size = math.ceil(len(amplitude) / most)
@@ -63,9 +63,9 @@ class Measured:
     of the shaft, and their frequencies are those at `rpm`. `samples` are a few turns, from `start` s on.
     """
 
-    plain: Lines
-    low: Lines
-    envelope: Lines | None
+    plain: Amplitudes
+    low: Amplitudes
+    envelope: Amplitudes | None
     rpm: float | None
     tracked: bool
     samples: Floats
@@ -134,12 +134,12 @@ def measure(result: Diagnosis, stream: Stream, lines: int) -> Measured:
         raise InputError("the shaft stops in every part of it")
 
     step, names = rate / size / _PADDING, stream.axes if len(stream.axes) > 1 else [""]
-    axes = [Lines(step, row, unit, axis=name) for row, name in zip(_average(plains), names, strict=True)]
+    axes = [Amplitudes(step, row, unit, axis=name) for row, name in zip(_average(plains), names, strict=True)]
     lows = [_velocity(one, rpm).thinned(lines, low_top) for one in axes]
     demodulated = None
     if found and envelopes:
         orders = _HARMONICS * max(found.bearing.orders.values()) if found.bearing else _ENVELOPE_ORDERS
-        demodulated = Lines(step, _average(envelopes), unit, band, names[axis])
+        demodulated = Amplitudes(step, _average(envelopes), unit, band, names[axis])
         demodulated = demodulated.thinned(lines, orders * found.rpm / 60)
     _, start, row = loudest
     shown = min(size, max(_MIN_SAMPLES, round(rate * (_SHOWN_TURNS * 60 / rpm if rpm else _SHOWN_SECONDS))))
@@ -184,7 +184,7 @@ def _average(spectra: list[Floats]) -> Floats:
     return np.asarray(np.hypot.reduce(spectra, axis=0) / math.sqrt(len(spectra)))
 
 
-def _velocity(plain: Lines, rpm: float | None) -> Lines:
+def _velocity(plain: Amplitudes, rpm: float | None) -> Amplitudes:
     """Return the spectrum in mm/s, if its unit is known. Integration would inflate the lowest lines."""
     if plain.unit is None or plain.unit in VELOCITIES:
         return plain

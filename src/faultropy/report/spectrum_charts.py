@@ -20,7 +20,7 @@ from faultropy.report.chart import (
     Readout,
     Series,
 )
-from faultropy.report.spectra import Lines
+from faultropy.report.spectra import Amplitudes
 
 _HARMONICS = 5  # of the fault named, that are in view at first
 _OTHER_HARMONICS = 3.3
@@ -96,13 +96,13 @@ def _harmonics(first: float, top_hz: float, colour: str, label: str, name: str, 
     return Series("cursors", first * np.array(numbers), [], colour, label, width, tags=tags)
 
 
-def plain(lines: Lines, cursors: Cursors, before: Lines | None = None) -> Chart:
+def plain(lines: Amplitudes, cursors: Cursors, before: Amplitudes | None = None) -> Chart:
     """Return the spectrum of all that was recorded."""
     title = {"g": "Acceleration spectrum", "mm/s": "Velocity spectrum, whole band"}.get(lines.unit or "")
     return _amplitudes(title or "Spectrum", lines, before, cursors, [])
 
 
-def low(lines: Lines, cursors: Cursors, before: Lines | None = None) -> Chart:
+def low(lines: Amplitudes, cursors: Cursors, before: Amplitudes | None = None) -> Chart:
     """Return the spectrum of velocity, or else of the low frequencies, with the shaft's harmonics."""
     top = float(lines.hz[-1])
     marks = cursors.shaft(top, _SHAFT_HARMONICS) + cursors.faults(top, 0)
@@ -110,14 +110,14 @@ def low(lines: Lines, cursors: Cursors, before: Lines | None = None) -> Chart:
     return _amplitudes(title, lines, before, cursors, marks)
 
 
-def envelope(lines: Lines, cursors: Cursors, before: Lines | None = None) -> Chart:
+def envelope(lines: Amplitudes, cursors: Cursors, before: Amplitudes | None = None) -> Chart:
     """Return the envelope's spectrum in the recording's unit, with each fault's cursors."""
     top = float(lines.hz[-1])
     marks = cursors.shaft(top, 3) + cursors.faults(top, 1 if cursors.named else 3)
     return _amplitudes(f"Envelope spectrum{_band(lines)}", lines, before, cursors, marks, cursors.reach_hz)
 
 
-def _band(lines: Lines) -> str:
+def _band(lines: Amplitudes) -> str:
     return f", {lines.band[0]:.0f}-{lines.band[1]:.0f} Hz" if lines.band else ""
 
 
@@ -128,8 +128,8 @@ def _scaled(unit: str | None) -> tuple[float, str]:
 
 def _amplitudes(
     title: str,
-    lines: Lines,
-    before: Lines | None,
+    lines: Amplitudes,
+    before: Amplitudes | None,
     cursors: Cursors,
     marks: list[Series],
     reach: float = math.inf,
@@ -153,7 +153,7 @@ def _with_orders(chart: Chart, cursors: Cursors, readout: Readout) -> Chart:
     return replace(chart, readout=readout, shaft_hz=shaft, in_orders=cursors.in_orders and bool(shaft))
 
 
-def _on_grid(lines: Lines, step_hz: float, count: int) -> Floats:
+def _on_grid(lines: Amplitudes, step_hz: float, count: int) -> Floats:
     """Return the amplitudes at other steps, with no peak lost between them."""
     hz = step_hz * np.arange(count)
     amplitude = np.interp(hz, lines.hz, lines.amplitude, right=0) * (step_hz < lines.step_hz)
@@ -183,7 +183,9 @@ def over_noise(found: EnvelopeDiagnosis) -> Chart:
     return _with_orders(chart, cursors, Readout(found.spectrum.step_hz, "Hz", "dB", round(top / _DB_STEP)))
 
 
-def waterfall(title: str, rows: Sequence[tuple[str, str, Lines]], cursors: Cursors, *, marked: bool) -> Chart:
+def waterfall(
+    title: str, rows: Sequence[tuple[str, str, Amplitudes]], cursors: Cursors, *, marked: bool
+) -> Chart:
     """Return spectra of one unit, each with a name and a colour, to one scale. The first is in front."""
     last = rows[-1][2]
     factor, unit = _scaled(last.unit)

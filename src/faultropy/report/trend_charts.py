@@ -25,7 +25,7 @@ from faultropy.report.chart import (
     Readout,
     Series,
 )
-from faultropy.report.spectra import Lines
+from faultropy.report.spectra import Amplitudes
 from faultropy.report.spectrum_charts import Cursors
 from faultropy.report.wording import short_names
 
@@ -168,7 +168,7 @@ class TrendCharts:
             ),
         ]
 
-    def _ridges(self, kind: str, rpm: float | None = None) -> list[tuple[str, str, Lines]]:
+    def _ridges(self, kind: str, rpm: float | None = None) -> list[tuple[str, str, Amplitudes]]:
         """Return the latest spectra and others spread over time, in one unit, stretched to any `rpm`."""
         every = [(one, lines) for one in self.with_spectra if (lines := _lines(one, kind))]
         alike = [(one, lines) for one, lines in every if lines.unit == every[-1][1].unit]
@@ -276,6 +276,6 @@ def _axis(reading: Reading) -> str:
     return reading.spectra.plain.axis if reading.spectra else ""
 
 
-def _lines(reading: Reading, kind: str) -> Lines | None:
+def _lines(reading: Reading, kind: str) -> Amplitudes | None:
     kept: CompactSpectrum | None = getattr(reading.spectra, kind)
-    return Lines(kept.step_hz, kept.amplitude, kept.unit, kept.band) if kept else None
+    return Amplitudes(kept.step_hz, kept.amplitude, kept.unit, kept.band) if kept else None

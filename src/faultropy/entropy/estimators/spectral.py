@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from faultropy._arguments import check_bool, check_choice, check_int, check_positive
 from faultropy._core import spectra
-from faultropy._types import Floats, Lines
+from faultropy._types import Complexes, Floats
 from faultropy.entropy.batches import CHUNK_SAMPLES
 from faultropy.entropy.kernels import MAX_SAMPLES, Counts, Kernel, distribution, embedding, patterns
 from faultropy.entropy.registry import estimator
@@ -24,7 +24,7 @@ MAX_TAPS = 128
 MAX_DEPTH = 16
 
 
-def _one_sided(lines: Lines, length: int, keeps_mean: bool = False) -> Floats:
+def _one_sided(lines: Complexes, length: int, keeps_mean: bool = False) -> Floats:
     return spectra.powers(lines, length, keeps_mean, np.empty(lines.shape))
 
 

@@ -9,7 +9,7 @@ from faultropy.io.axis_names import names_an_axis
 from faultropy.io.channels import words
 from faultropy.io.quantities import HERTZ, RPM, TIME_UNITS
 from faultropy.io.tables.cells import Kind, Row, cell, kind_of, lone_number, trimmed
-from faultropy.io.tables.parser import Lines
+from faultropy.io.tables.parser import NumberedRows
 from faultropy.signal.units import find_unit
 
 _NEAR = 16  # rows above the samples
@@ -80,9 +80,9 @@ class Shape:
         values = [lone_number(text, None) for text in cells if kind_of(text) is Kind.NUMBER]
         return len(values) > 2 and values == sorted(values) and (values[0] < values[-1] or values[0] > 1e9)
 
-    def near(self, above: Lines, stated: int | None) -> Lines:
+    def near(self, above: NumberedRows, stated: int | None) -> NumberedRows:
         """Return the rows near the samples, aligned and the nearest first. One that fits no way is empty."""
-        rows: Lines = {}
+        rows: NumberedRows = {}
         for line, row in list(reversed(above.items()))[:_NEAR]:
             numbered = kind_of(cell(row, 0)) is Kind.NUMBER
             if not stated and numbered and len(trimmed(row)) >= max(2, self.width * (not rows)):

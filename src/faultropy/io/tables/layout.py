@@ -21,7 +21,7 @@ from faultropy.io.tables.cells import (
     trimmed,
 )
 from faultropy.io.tables.headings import Shape, is_units, looks_like_a_name
-from faultropy.io.tables.parser import Headings, Lines, parse_table
+from faultropy.io.tables.parser import Headings, NumberedRows, parse_table
 
 _Item = TypeVar("_Item")
 
@@ -115,10 +115,10 @@ class _Samples:
 
     def __init__(self, heading_row: int | None) -> None:
         self._stated = heading_row
-        self._numbered: Lines = {}  # a row such as 0, 1, 2 that heads the columns
-        self.near: Lines = {}  # as `Shape.near` gives them
+        self._numbered: NumberedRows = {}  # a row such as 0, 1, 2 that heads the columns
+        self.near: NumberedRows = {}  # as `Shape.near` gives them
 
-    def find_body(self, lines: Lines) -> int | None:
+    def find_body(self, lines: NumberedRows) -> int | None:
         places, rows = list(lines), list(lines.values())
         require_channels(max(map(len, rows), default=0))
         layout = Layout(_value_columns(typical(rows)))
@@ -140,7 +140,7 @@ class _Samples:
         self.shape = Shape(rows[after : after + 32], list(self.kinds))
         return places[first]
 
-    def align(self, above: Lines) -> Lines:
+    def align(self, above: NumberedRows) -> NumberedRows:
         self.near = self.shape.near(above, self._stated)
         return self._numbered or {
             line: row for line, row in self.near.items() if line == self._stated or self.shape.is_worded(row)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 from faultropy.errors import InputError
 from faultropy.io.tables.cells import Row, cell, is_blank, trimmed
 
-Lines: TypeAlias = dict[int, Row]  # the rows that are not empty, by their number from 1
+NumberedRows: TypeAlias = dict[int, Row]  # the rows that are not empty, by their number from 1
 
 UNDER_HEADINGS = 0  # where a body begins that only its headings give away
 _MAX_TO_UNITS = 3  # lines from the names
@@ -20,10 +20,10 @@ _MAX_TO_UNITS = 3  # lines from the names
 class Form(Protocol):
     """What one kind of table looks like."""
 
-    def find_body(self, lines: Lines) -> int | None:
+    def find_body(self, lines: NumberedRows) -> int | None:
         """Return the line of the first row of the body, `UNDER_HEADINGS`, or None if there is no body."""
 
-    def align(self, above: Lines) -> Lines:
+    def align(self, above: NumberedRows) -> NumberedRows:
         """Return the rows that may hold names or units, the likeliest first, each cell over its column."""
 
     def score(self, row: Row) -> Any:
@@ -46,7 +46,7 @@ class Headings:
 class Parts(NamedTuple):
     """The other rows above a table's body, its headings, and the count of rows before the body."""
 
-    titles: Lines
+    titles: NumberedRows
     headings: Headings
     start: int
 
@@ -71,7 +71,7 @@ def parse_table(rows: Sequence[Row], form: Form, heading_row: int | None = None)
     )
 
 
-def _find_headings(above: Lines, form: Form, stated: int | None) -> Headings:
+def _find_headings(above: NumberedRows, form: Form, stated: int | None) -> Headings:
     rows = form.align(above)
     scores = {line: score for line, row in rows.items() if (score := form.score(row))}
     best = stated or max(scores, key=scores.__getitem__, default=0)
