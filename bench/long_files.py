@@ -55,11 +55,11 @@ def save_json(path, values, opening="", between="\n", closing=""):
 
 
 def save_spoilt(path, **columns):
+    """Spoils one time stamp, since a signal with a missing sample is not diagnosed."""
     save_text(path, **columns)
     with path.open("r+b") as file:
         file.seek(path.stat().st_size // 2)
         file.readline()
-        file.seek(file.tell() + len(file.readline()) - 2)
         file.write(b"x")
 
 
