@@ -202,6 +202,12 @@ def test_a_spoilt_number_is_refused(tmp_path, spoilt, row):
         read(tmp_path / "a.json")
 
 
+def test_zero_bytes_among_the_numbers_are_refused(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps(AXES).replace(str(Y[300:303].tolist())[1:-1], "\0" * 9))
+    with pytest.raises(InputError, match="not JSON"):
+        read(tmp_path / "a.json")
+
+
 @pytest.mark.parametrize("written", ["null", "NaN"])
 def test_a_missing_number_keeps_its_place(tmp_path, written):
     cells = [f"{value:e}" for value in X]

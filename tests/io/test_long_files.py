@@ -339,3 +339,9 @@ def test_a_full_temporary_folder_is_named(tmp_path, shrink_memory, monkeypatch):
     monkeypatch.setattr(tempfile, "TemporaryFile", full)
     with pytest.raises(fp.InputError, match=r"No space left.*TMPDIR"):
         fp.read(tmp_path / "a.csv", channel="x")
+
+
+def test_zero_bytes_that_a_power_cut_left_in_a_cell_spoil_only_that(tmp_path):
+    cells = np.where(N == 5000, "\0\0" + "0.5", X.astype(str))
+    (tmp_path / "a.csv").write_text("time,x\n" + "".join(map("{},{}\n".format, T, cells)))
+    np.testing.assert_array_equal(fp.read(tmp_path / "a.csv").samples, np.where(N == 5000, np.nan, X))

@@ -212,7 +212,8 @@ def _last_boundary(window: bytes, table: bytes) -> int:
 
 def _numbers(piece: bytes) -> Floats | None:
     """Return an array of plain numbers, or of equal rows of them, which Arrow parses three times as fast."""
-    if len(piece) < _MIN_ARROW_BYTES or any(mark in piece for mark in b'"{nN') or _has_leading_zero(piece):
+    # arro3 aborts the process if its error quotes a zero byte.
+    if len(piece) < _MIN_ARROW_BYTES or any(mark in piece for mark in b'"{nN\0') or _has_leading_zero(piece):
         return None
     from arro3.core import DataType, Field, Schema, list_flatten, list_offsets
     from arro3.io import read_json

@@ -82,6 +82,8 @@ def parse_plain(
         parsers = {place: partial(_unswapped, parse) for place, parse in parsers.items()}
 
     def read(block: memoryview, trial: dict[int, DataType]) -> Table | None:
+        if not np.asarray(block).min():  # arro3 aborts the process if its error quotes a zero byte.
+            return None
         if padded:  # Arrow does not trim cells.
             bare = memoryview(bytes(block).translate(None, b" "))
             block = bare if _count_words(bare, delimiter) == _count_words(block, delimiter) else block
