@@ -345,3 +345,24 @@ def test_zero_bytes_that_a_power_cut_left_in_a_cell_spoil_only_that(tmp_path):
     cells = np.where(N == 5000, "\0\0" + "0.5", X.astype(str))
     (tmp_path / "a.csv").write_text("time,x\n" + "".join(map("{},{}\n".format, T, cells)))
     np.testing.assert_array_equal(fp.read(tmp_path / "a.csv").samples, np.where(N == 5000, np.nan, X))
+
+
+def test_a_long_stretch_of_spaced_rows_that_lack_a_cell_is_missing(tmp_path, shrink_memory):
+    lacking = (N >= 4000) & (N < 4050)
+    rows = (f"{y} {y}\n" if lacks else f"{x} {y} {y}\n" for x, y, lacks in zip(X, Y, lacking, strict=True))
+    (tmp_path / "a.txt").write_text("x y z\n" + "".join(rows))
+    shrink_memory()
+    samples = reading.open_stream(tmp_path / "a.txt", channel="x").read()[0]
+    np.testing.assert_array_equal(samples, np.where(lacking, np.nan, X))
+
+
+def test_empty_lines_do_not_mix_a_column_with_its_labels(tmp_path):
+    rows = [f"{x},{sensor}" for x, sensor in zip(X, "ab" * 3000, strict=True)]
+    (tmp_path / "a.csv").write_text("\n".join(["value,sensor", *rows[:4], "", *rows[4:-4], "", *rows[-4:]]))
+    assert fp.read(tmp_path / "a.csv", channel="b/value").samples.tolist() == X[1::2].tolist()
+
+
+def test_a_number_that_a_comma_splits_ahead_of_a_column_of_words_is_noted(tmp_path):
+    cells = np.where(N == 5000, "1,5", X.astype(str))
+    (tmp_path / "a.csv").write_text("x,state\n" + "".join(f"{cell},ok\n" for cell in cells))
+    assert fp.read(tmp_path / "a.csv").notes == ("cells past the last column were ignored: line 5,002",)

@@ -177,25 +177,24 @@ def _parse_plain(
         columns = parse_plain(text, first, parsers, delimiter + ".,"["," in marks] + quote, not beside_rows)
     elif len(first) > 1 and len(numbers) == len(parsers):
         with suppress(ValueError):
-            columns = _parse_spaced(text, parsers, whole=None in marks)
+            columns = _parse_spaced(text, parsers, len(first), whole=None in marks)
     for place, parse in numbers.items() if beside_rows else ():
         parse.observe(columns[place] if columns else np.empty(0))
     return columns
 
 
-def _parse_spaced(body: memoryview, parsers: Parsers, *, whole: bool) -> dict[int, Floats] | None:
+def _parse_spaced(body: memoryview, parsers: Parsers, width: int, *, whole: bool) -> dict[int, Floats] | None:
     """Parse columns that runs of spaces part, which Arrow cannot do.
 
     Where the first rows were `whole` numbers, a later point might group thousands, and needs more care.
     """
-    spool, widths = Spool(), set()
+    spool = Spool()
     for block in in_blocks(body, lines=True):
         if whole and re.search(rb"\.", block):
             return None
         if re.search(rb"\S", block):
             table: Floats = np.loadtxt(io.BytesIO(block), comments=None, ndmin=2)
-            widths.add(table.shape[1])
-            if len(widths) > 1:
+            if table.shape[1] != width:
                 return None
             for place in parsers:
                 spool.add(place, table[:, place].copy())

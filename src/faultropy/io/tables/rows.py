@@ -73,7 +73,8 @@ def read_rows(rows: Iterable[Row | Floats], layout: Layout, parsers: Parsers, pa
     If they are `padded` with spaces, a short row is all missing.
     """
     width, table = max(layout.kinds) + 1, _Appended("d", len(parsers))
-    flat, one_column, named = table.recent, width == 1, max(width, len(layout.headings.names))
+    flat, named = table.recent, max(width, len(layout.headings.names))
+    one_column = width == len(parsers) == 1  # A column of labels may follow the numbers.
     plain = 0 in parsers and 0 in layout.kinds  # Then a row that parses is no footer.
     blank_rows, blank_lines, last_blank = _Appended("q"), _Appended("q"), -1  # of each run of empty lines
     odd: dict[tuple[str, int | None], _Appended] = defaultdict(partial(_Appended, "q"))  # lines
@@ -114,7 +115,12 @@ def read_rows(rows: Iterable[Row | Floats], layout: Layout, parsers: Parsers, pa
         if padded and len(row) < width:
             values = [math.nan] * len(values)
             odd[_TOO_SHORT, None].append(line)
-        elif len(row) > named and end and any(kind_of(text) is Kind.NUMBER for text in row[named:]):
+        elif (
+            len(row) > named
+            and end
+            and not is_blank(row[named:])
+            and Kind.NUMBER in map(kind_of, row[width:])
+        ):
             odd[_TOO_LONG, None].append(line)
         flat.extend(values)
         count += 1
