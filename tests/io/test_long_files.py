@@ -19,6 +19,7 @@ from scipy.sparse import eye_array
 
 import faultropy as fp
 from faultropy.io import on_disk, reading
+from faultropy.io.formats import tdms as tdms_format
 from faultropy.io.formats import text as text_format
 from faultropy.io.on_disk import OnDisk
 from faultropy.io.reading import open_channels
@@ -366,3 +367,25 @@ def test_a_number_that_a_comma_splits_ahead_of_a_column_of_words_is_noted(tmp_pa
     cells = np.where(N == 5000, "1,5", X.astype(str))
     (tmp_path / "a.csv").write_text("x,state\n" + "".join(f"{cell},ok\n" for cell in cells))
     assert fp.read(tmp_path / "a.csv").notes == ("cells past the last column were ignored: line 5,002",)
+
+
+def test_a_cut_tdms_with_text_loses_only_its_last_chunk(tmp_path, shrink_memory):
+    with nptdms.TdmsWriter(path := tmp_path / "a.tdms") as writer:
+        writer.write_segment(
+            [nptdms.ChannelObject("g", *one) for one in [("remark", ["a", "b"]), ("x", X[:500])]]
+        )
+    contents = bytearray(path.read_bytes())
+    contents += 12 * contents[28 + struct.unpack_from("<Q", contents, 20)[0] :]
+    struct.pack_into("<Q", contents, 12, len(contents) - 28)
+    path.write_bytes(contents[:-3])
+    [(*_, notes, length)] = compare(path, shrink_memory)
+    assert (length, notes) == (6000, ("the file is cut short: its last segment is incomplete",))
+
+
+def test_a_tdms_segment_of_many_short_channels_stays_whole(tmp_path, shrink_memory):
+    """Each channel visits every segment, so a part for each would take time with their square."""
+    with nptdms.TdmsWriter(path := tmp_path / "a.tdms") as writer:
+        writer.write_segment([nptdms.ChannelObject("g", f"c{at}", X[:100]) for at in range(60)])
+    shrink_memory()
+    with nptdms.TdmsFile.open(path) as file:
+        assert list(tdms_format._parts(*file._reader._segments)) == file._reader._segments

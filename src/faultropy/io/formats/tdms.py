@@ -31,6 +31,9 @@ def load(path: Path, request: Request) -> list[Channel]:
         count = sum(len(channel) for group in groups for channel in group.channels())
         require_bytes(8 * count)
         cut = file.file_status.incomplete_final_segment
+        if cut and (last := file._reader._segments[-1]).final_chunk_lengths_override == {}:
+            # npTDMS counts nothing of a cut chunk that holds text, but then fails to pass over it.
+            last.num_chunks, last.final_chunk_lengths_override = last.num_chunks - 1, None
         if count > on_disk.HELD_SAMPLES:
             # npTDMS reads a segment's channel whole, and has no public way to read part of it.
             file._reader._segments = [part for whole in file._reader._segments for part in _parts(whole)]
@@ -74,7 +77,8 @@ def _parts(segment: Any) -> Iterator[Any]:
     """Yield npTDMS's description of a segment as that of several short ones, over the same bytes."""
     channels = [one for one in segment.ordered_objects if one.has_data and one.number_values]
     interleaved = segment.toc_mask & _INTERLEAVED and all(one.data_type.size for one in channels)
-    at_once = sum(one.data_size for one in channels) * (segment.num_chunks if interleaved else 1)
+    sizes = [one.data_size for one in channels]
+    at_once = sum(sizes) * segment.num_chunks if interleaved else max(sizes, default=0)
     if at_once <= stored_bytes.BLOCK_BYTES or any(hasattr(one, "daqmx_metadata") for one in channels):
         yield segment  # The chunks of DAQmx are no longer than its driver's buffer.
         return
