@@ -389,3 +389,16 @@ def test_a_tdms_segment_of_many_short_channels_stays_whole(tmp_path, shrink_memo
     shrink_memory()
     with nptdms.TdmsFile.open(path) as file:
         assert list(tdms_format._parts(*file._reader._segments)) == file._reader._segments
+
+
+def test_matlab_4_takes_the_last_variable_of_a_name(tmp_path, shrink_memory):
+    with (path := tmp_path / "a.mat").open("wb") as file:
+        for samples in (X, Y):
+            savemat(file, {"x": samples}, format="4")
+    assert len(compare(path, shrink_memory)) == 1
+
+
+def test_matlab_4_whose_samples_spell_the_mark_of_version_5(tmp_path, shrink_memory):
+    savemat(path := tmp_path / "a.mat", {"x": np.where(N == 52, 0x4D49, 100 * X).astype("i2")}, format="4")
+    assert path.read_bytes()[126:128] == b"IM"
+    assert compare(path, shrink_memory)[0][-1] == len(N)

@@ -34,15 +34,16 @@ def load(path: Path, request: Request) -> list[Channel]:
     with path.open("rb") as file:
         header, size = file.read(_HEADER_BYTES), os.fstat(file.fileno()).st_size
         source: Any = file
-        # Version 4 has no such mark, and no compression.
-        if order := {b"IM": "<", b"MI": ">"}.get(header[-2:]):
+        is_4 = 0 in header[:4]  # Later versions begin with text.
+        if not is_4 and (order := {b"IM": "<", b"MI": ">"}.get(header[-2:])):
             require_bytes(unpacked := sum(inner for _, inner in _variables(file, order, size)))
             if unpacked > 8 * on_disk.HELD_SAMPLES:
                 thinner = _Thinner(order, stored)
                 thinned = (thinner.variable(*one) for one in _variables(file, order, size))
                 source = io.BytesIO(header + b"".join(thinned))
-        is_long_4 = not order and size > on_disk.HELD_SAMPLES and 0 in header[:4]
-        for name, value in _version_4(path, file, size) if is_long_4 else loadmat(source).items():
+        is_long_4 = is_4 and size > on_disk.HELD_SAMPLES
+        # A variable that was appended replaces an earlier one of its name.
+        for name, value in (dict(_version_4(path, file, size)) if is_long_4 else loadmat(source)).items():
             if not name.startswith("__"):
                 _gather(variables, name, value, stored)
     return variables.signals()
