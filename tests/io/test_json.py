@@ -229,3 +229,32 @@ def test_an_object_of_endless_fields_is_refused(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({f"at {row}": 1 for row in range(100_001)}))
     with pytest.raises(InputError, match="over 100,000 fields"):
         read(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize("middle", [{"t": T[300], "x": None}, {"t": T[300]}, {"t": T[300], "x": []}])
+def test_a_missing_value_in_the_middle_record_leaves_the_ends(tmp_path, middle):
+    records = [middle if t == T[300] else {"t": t, "x": x} for t, x, _, _ in ROWS]
+    (tmp_path / "a.jsonl").write_text(json_lines(records))
+    np.testing.assert_array_equal(read(tmp_path / "a.jsonl").samples, np.where(T[300] == T, np.nan, X))
+
+
+@pytest.mark.parametrize("nulls", [200, 600])
+def test_a_field_of_nulls_keeps_its_position(tmp_path, nulls):
+    (tmp_path / "a.json").write_text(
+        json.dumps([one | {"x": None} for one in RECORDS[:nulls]] + RECORDS[nulls:])
+    )
+    assert read(tmp_path / "a.json", channel=2).samples.tolist() == Y.tolist()
+
+
+def test_a_remark_in_the_middle_leaves_the_first_and_last_packets(tmp_path):
+    records = packets(20, fs=2000)
+    (tmp_path / "a.jsonl").write_text(json_lines([*records[:15], {"status": "ok"}, *records[15:]]))
+    assert read(tmp_path / "a.jsonl", axes="x,y,z").samples.tolist() == XYZ.tolist()
+
+
+def test_packets_whose_unit_is_null_at_first_are_not_joined(tmp_path):
+    records = packets(50, fs=2000, unit="g")
+    records[0]["unit"], records[-1]["unit"] = None, "mg"
+    (tmp_path / "a.jsonl").write_text(json_lines(records))
+    with pytest.raises(InputError, match="'unit' changes"):
+        read(tmp_path / "a.jsonl", channel="x")

@@ -87,7 +87,8 @@ def flatten(records: list[dict[str, Any]], runs: Collection[str] = ()) -> list[d
     """Return records with a field for each value of their objects and short arrays, but for `runs`."""
     fields = _fields(records, runs).items()
     return [
-        {key: cells[row] for key, cells in fields if cells[row] is not None} for row in range(len(records))
+        {key: cells[row] for key, cells in fields if cells[row] is not None or key in record}
+        for row, record in enumerate(records)
     ]
 
 
@@ -107,14 +108,17 @@ def _fields(records: Any, runs: Collection[str] = (), scope: str = "") -> dict[s
     require_channels(len(keys := dict.fromkeys(chain.from_iterable(records))))
     for key in keys:
         name, cells = join(scope, key), [record.get(key) for record in records]
-        if dict in (kinds := kinds_in(cells)):
+        kinds, opened = kinds_in(cells), set[type]()
+        if dict in kinds:
             table |= _fields([one if isinstance(one, dict) else {} for one in cells], runs, name)
-            kinds.remove(dict)
+            opened.add(dict)
         if list in kinds and name not in runs:
             arrays = [one if isinstance(one, ARRAYS) else () for one in cells]
             if max(map(len, arrays)) <= MAX_AXES and not kinds_in(chain(*arrays)) & {dict, list, str}:
                 table |= {f"{name}[{place}]": list(axis) for place, axis in enumerate(zip_longest(*arrays))}
-                kinds.remove(list)
-        if kinds - {type(None)}:
+                opened.add(list)
+        if not opened:  # A field of nulls too, or the columns after it would move.
             table[name] = cells
+        elif kinds - opened - {type(None)}:
+            table[name] = [None if kinds_in([one]) <= opened else one for one in cells]
     return table

@@ -124,8 +124,13 @@ class _Walk:
         runs = runs_in(items)
         # A first or last record with other fields than the rest holds settings.
         for end in (0, -1):
-            own, usual = flatten([items[end], items[len(items) // 2]], runs)
-            if len(items) > 2 and 2 * len(own.keys() - usual.keys()) >= len(own) > 0:
+            if (count := len(items)) <= 2:
+                break
+            # Any one record may be a logger's remark or lack a value, and those of two kinds may take turns.
+            places = (count // 4, count // 2, count // 2 + 1, 3 * count // 4)
+            own, *usual = flatten([items[end], *(items[min(max(1, at), count - 2)] for at in places)], runs)
+            own = {key: value for key, value in own.items() if value is not None}
+            if 2 * len(set(own).difference(*usual)) >= len(own) > 0:
                 items.pop(end)
                 self._visit_fields(name, own)
                 runs = runs_in(items) if own.keys() & runs else runs
