@@ -258,3 +258,40 @@ def test_packets_whose_unit_is_null_at_first_are_not_joined(tmp_path):
     (tmp_path / "a.jsonl").write_text(json_lines(records))
     with pytest.raises(InputError, match="'unit' changes"):
         read(tmp_path / "a.jsonl", channel="x")
+
+
+def test_packets_of_two_kinds_keep_their_own_rates_and_units(tmp_path):
+    kinds = (
+        ({"fs": 2000, "unit": "g", "acc": one["x"]}, {"fs": 1000, "units": "mm/s", "vel": one["y"][::2]})
+        for one in packets(20)
+    )
+    (path := tmp_path / "a.jsonl").write_text(
+        json_lines({"ts": 1711376999000 + 10 * at} | one for at, both in enumerate(kinds) for one in both)
+    )
+    found = [read(path, channel=name) for name in ("acc", "vel")]
+    assert [(one.samples.tolist(), one.rate, one.unit) for one in found] == [
+        (X.tolist(), 2000, "g"),
+        (Y[::2].tolist(), 1000, "mm/s"),
+    ]
+
+
+def test_an_axis_that_a_packet_lacks_is_missing_in_its_place(tmp_path):
+    records = packets(20, fs=2000)
+    records[3]["y"] = None
+    (tmp_path / "a.jsonl").write_text(json_lines(records))
+    expected = np.where(np.arange(600) // 20 == 3, np.nan, Y)
+    np.testing.assert_array_equal(read(tmp_path / "a.jsonl", channel="y").samples, expected)
+
+
+def test_packets_may_begin_with_one_of_many_remarks(tmp_path):
+    records = [record for one in packets(20, fs=2000) for record in ({"status": "ok"}, one)]
+    (tmp_path / "a.jsonl").write_text(json_lines(records))
+    assert read(tmp_path / "a.jsonl", axes="x,y,z").samples.tolist() == XYZ.tolist()
+
+
+def test_the_count_of_packets_samples_is_never_the_signal(tmp_path):
+    records = [{"ts": one["ts"], "fs": 2000, "x": one["x"]} for one in packets(20)]
+    records[3]["x"][5] = "ERR"
+    (tmp_path / "a.jsonl").write_text(json_lines(records))
+    with pytest.raises(InputError, match="x is a column without numbers"):
+        read(tmp_path / "a.jsonl")

@@ -146,6 +146,8 @@ def assign_roles(columns: Sequence[Channel], request: Request, time_unit: str = 
             column.exclude("the time column")
         elif is_time_name(parts) and len(parts) < 3 and parts[0] in TIME_WORDS and timing.advances(head):
             column.exclude("the time column")
+        elif len(heads) == 1 and parts == ["sample", "number"] and timing.advances(head):
+            column.exclude("the sample number")  # of packets whose samples are no numbers
         elif len(heads) > 1 and holds_a_setting(name, str(column.unit), head):
             roles.settings.append(column)
             column.role = "a rate or a speed"

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import chain, groupby
 from typing import Any
@@ -14,8 +14,8 @@ from faultropy.errors import InputError
 from faultropy.io import on_disk
 from faultropy.io.axis_names import names_an_axis
 from faultropy.io.channels import Channel, Request
-from faultropy.io.documents.columns import Columns
-from faultropy.io.documents.lists import ARRAYS, Array, BlockList
+from faultropy.io.documents.columns import MAX_AXES, Columns
+from faultropy.io.documents.lists import ARRAYS, Array, BlockList, kinds_in
 from faultropy.io.limits import require_channels
 from faultropy.io.long_tables import names_a_sensor
 from faultropy.io.on_disk import Spool, computed, floats, row_numbers, spans
@@ -28,22 +28,47 @@ _SETTING = re.compile(r"(?:.*_)?(?:units?|scale(?:.?factor)?|sensitivity|gain)",
 _JITTER = 0.1
 
 
-def by_sensor(records: BlockList, runs: Collection[str]) -> dict[str, BlockList]:
-    """Return each sensor's packets, under what tells it from the others."""
+def by_sensor(records: BlockList, runs: Collection[str]) -> Iterator[tuple[str, BlockList]]:
+    """Yield each sensor's packets, with what tells it from the others."""
     keys = [key for key in records[0] if names_a_sensor(last_part(key)) and key not in runs and key != "id"]
-    if not keys:
-        return {"": records}
-    sensors: dict[tuple[str, ...], BlockList] = defaultdict(partial(BlockList, records.file))
+
+    def labels(record: dict[str, Any]) -> tuple[str, ...]:
+        return tuple(one if isinstance(one := record.get(key), str) else f"{key} {one}" for key in keys)
+
+    sensors = _dealt(records, labels) if keys else {(): records}
+    varied = [at for at in range(len(keys)) if len({sensor[at] for sensor in sensors}) > 1]
+    for sensor, packets in sensors.items():
+        for place, stream in enumerate(streams := _streams(packets, runs)):
+            yield " ".join([sensor[at] for at in varied] + [f"stream {place}"] * (len(streams) > 1)), stream
+
+
+def _streams(packets: BlockList, runs: Collection[str]) -> list[BlockList]:
+    """Part the packets that have no run in common, as each kind has its own rate, unit and stamps."""
+    signals, first = [key for key in runs if not names_an_axis(last_part(key))], packets[0]
+    if all(len(_run(first.get(key))) > MAX_AXES for key in signals):
+        return [packets]
+    kinds: dict[str, int] = {}  # of each run of samples
+
+    def kind(packet: dict[str, Any]) -> int:
+        held = {key: len(run) for key in signals if (run := _run(packet.get(key)))}
+        long = [key for key in held if held[key] > MAX_AXES]  # A shorter one may be a list of tags.
+        own = next((kinds[key] for key in held if key in kinds), len(kinds) if long else 0)
+        kinds.update(dict.fromkeys(long, own))
+        return own
+
+    return list(_dealt(packets, kind).values())
+
+
+def _dealt(records: BlockList, label: Callable[[dict[str, Any]], Any]) -> dict[Any, BlockList]:
+    groups: dict[Any, BlockList] = defaultdict(partial(BlockList, records.file))
     for block in records.lists():
         dealt = defaultdict(list)
         for record in block:
-            labels = (one if isinstance(one := record.get(key), str) else f"{key} {one}" for key in keys)
-            dealt[tuple(labels)].append(record)
-        for sensor, packets in dealt.items():
-            sensors[sensor].extend(packets)
-        require_channels(len(sensors))
-    varied = [at for at in range(len(keys)) if len({sensor[at] for sensor in sensors}) > 1]
-    return {" ".join(sensor[at] for at in varied): packets for sensor, packets in sensors.items()}
+            dealt[label(record)].append(record)
+        for own, members in dealt.items():
+            groups[own].extend(members)
+        require_channels(len(groups))
+    return groups
 
 
 def join_packets(
@@ -53,7 +78,12 @@ def join_packets(
     rate_in: Callable[[dict[str, Any]], float | None],
 ) -> dict[str, Any] | None:
     """Return packets as one record if their stamps show that they follow on, and None for snapshots."""
-    fields = {key: value for key, value in packets[0].items() if key not in runs}
+
+    def has_samples(packet: dict[str, Any]) -> bool:
+        return any(map(_run, map(packet.get, runs)))
+
+    first = packets[0] | next(filter(has_samples, packets), {})
+    fields, axes = {key: value for key, value in first.items() if key not in runs}, _axes(first, runs)
     settings = [key for key in fields if _SETTING.fullmatch(last_part(key))]
     stamps = {key: BlockList(packets.file) for key in fields if names_an_axis(last_part(key))}
     joined, spool, changed = {key: BlockList(packets.file) for key in runs}, Spool(), list[str]()
@@ -62,11 +92,11 @@ def join_packets(
             changed += [key] * (
                 not changed and any(one.get(key, fields[key]) != fields[key] for one in block)
             )
-        block = [packet for packet in block if any(map(_run, map(packet.get, runs)))]
+        block = list(filter(has_samples, block))
         for key, cells in stamps.items():
             cells.extend([packet.get(key) for packet in block])
         for key, run in joined.items():
-            parts = [_run(packet.get(key)) for packet in block]
+            parts = [_run(packet.get(key)) or _missing(key, packet, axes) for packet in block]
             spool.add(key, np.fromiter(map(len, parts), np.intp))
             for are_short, group in groupby(parts, lambda part: isinstance(part, list)):
                 for part in [list(chain.from_iterable(group))] if are_short else group:
@@ -97,6 +127,18 @@ def join_packets(
 
 def _run(cell: Any) -> Array:
     return cell if isinstance(cell, ARRAYS) else [] if cell is None else [cell]
+
+
+def _axes(packet: dict[str, Any], runs: Collection[str]) -> list[str]:
+    """Return the runs of single values that are as long as a packet's longest."""
+    held = {key: run for key in runs if (run := _run(packet.get(key)))}
+    longest = max(map(len, held.values()), default=0)
+    return [key for key, run in held.items() if len(run) == longest and not kinds_in(run) & {list, dict}]
+
+
+def _missing(key: str, packet: dict[str, Any], axes: list[str]) -> list[None]:
+    """Return the places of an axis that a packet lacks. Closing them up would move every later sample."""
+    return [None] * max(len(_run(packet.get(axis))) for axis in axes) if key in axes else []
 
 
 def _sample_numbers(stamps: Channel, lengths: Integers, rate: float) -> Floats | None:

@@ -147,7 +147,7 @@ class _Walk:
                 self.variables.add_channel(channel)
 
     def _visit_packets(self, name: str, records: BlockList, runs: Collection[str]) -> None:
-        for sensor, packets in by_sensor(records, runs).items():
+        for sensor, packets in by_sensor(records, runs):
             scope = join(name, sensor) if sensor else name
             whole = (
                 join_packets(packets, runs, self.request, self._rate_in) if len(packets) > 1 else packets[0]
