@@ -447,3 +447,17 @@ def test_a_time_column_that_fits_the_title_in_no_unit_leaves_no_rate(save):
     assert recording.rate is None
     assert "states 8000 Hz, and the time column 'time' 2000 Hz" in recording.notes[0]
     assert (read(path, time_unit="s").rate, read(path, rate=8000).rate) == (2000, 8000)
+
+
+def test_a_summary_among_the_rows_is_no_sample(tmp_path):
+    rows = [f"{row / 2000},{np.sin(row):.3f}" for row in range(600)]
+    (tmp_path / "a.csv").write_text("\n".join(["time,x", *rows[:300], "Mean,7.5", *rows[300:]]))
+    recording = read(tmp_path / "a.csv")
+    assert (recording.samples.tolist(), recording.rate) == (np.sin(range(600)).round(3).tolist(), 2000)
+
+
+@pytest.mark.parametrize("count", [100, 5000])
+def test_many_rows_of_numbers_are_not_dropped_as_a_footer(tmp_path, count):
+    (tmp_path / "a.csv").write_text("0,0\n" * 5000 + "0.25,0.75\n" * count)
+    with pytest.raises(InputError, match="from line 5,001 on"):
+        read(tmp_path / "a.csv")

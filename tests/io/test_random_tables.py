@@ -74,7 +74,8 @@ CLOCKS = {
     "local": (["Time"], lambda t: (START + timedelta(seconds=t)).strftime("%d/%m/%Y %H:%M:%S.%f"), True),
 }
 
-HARD = [730293, 736795, 738499, 739498, 810343, 818890, 926089, 926788, 1059034]  # seeds of rare mixes
+# Seeds of rare mixes
+HARD = [730293, 736795, 738499, 739498, 810343, 818890, 914973, 926089, 926788, 1059034]
 
 
 @dataclass

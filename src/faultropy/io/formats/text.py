@@ -23,7 +23,7 @@ from faultropy.io.tables.cells import Labels, Numbers, Parsers, Row, cell, is_bl
 from faultropy.io.tables.columns import SNIFFED_ROWS, Table, choose_among
 from faultropy.io.tables.delimiters import SPACES, find_delimiter, refuse_split_numbers, split, split_heading
 from faultropy.io.tables.layout import Layout, find_layout
-from faultropy.io.tables.rows import Values, read_rows
+from faultropy.io.tables.rows import MAX_FOOTER_ROWS, Values, read_rows
 from faultropy.io.tables.titles import with_commas
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
@@ -125,7 +125,7 @@ def _read_body(
     start, footer = odd * len(lines[0]), _footer_start(body, layout, delimiter)
     plain, quote = body[start:footer], '"' * any(b'"' in line for line in lines[odd:])
     parse = partial(_parse_plain, first=rows[odd], parsers=parsers, delimiter=delimiter, quote=quote)
-    columns = parse(plain)
+    columns = parse(plain) if count_lines(body[footer:], lines[0][-1]) <= MAX_FOOTER_ROWS else None
     # The libraries drop empty lines, which only a clock can vouch for, and join lines after a stray quote.
     if columns is None or (
         (quote or not layout.timed) and len(columns[min(parsers)]) < count_lines(plain, lines[0][-1])

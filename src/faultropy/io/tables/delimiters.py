@@ -99,7 +99,7 @@ def _is_one_column_of_decimal_commas(lines: Sequence[str]) -> bool:
     lines = [line.strip("\r\n ") for line in lines]
     numbers = [place for place, line in enumerate(lines) if _DECIMAL_COMMA.fullmatch(line)]
     pairs = [lines[place].split(",") for place in numbers if "," in lines[place]]
-    if not pairs or any(re.match(r"[-+]?\d+,-\d", line) for line in lines):
+    if not pairs or any(re.match(r"[-+]?[\d.]+,(-\d|\d*\.\d)", line) for line in lines):
         return False
     if any(whole == "-0" for whole, _ in pairs):
         return True

@@ -16,7 +16,7 @@ from faultropy.errors import InputError
 from faultropy.io import on_disk
 from faultropy.io.on_disk import Array, Spool, first_rows, mapped, row_numbers
 from faultropy.io.sampling import WAY_OUT
-from faultropy.io.tables.cells import MISSING, Kind, Parsers, Row, cell, is_blank, kind_of, tabbed
+from faultropy.io.tables.cells import MISSING, Kind, Parsers, Row, cell, is_blank, is_summary, kind_of, tabbed
 from faultropy.io.tables.layout import COMMENT_MARKS, Layout
 
 
@@ -61,7 +61,8 @@ _SAME_HEADINGS = "headings that came again were skipped"
 _OTHER_HEADINGS = "other headings among the samples were skipped"
 _BREAKS = (_EMPTY_ROW, _COMMENT, _SAME_HEADINGS)  # They lose no sample, but may part two signals.
 _FOOTER = "a short table under the samples was left out"
-_MAX_FOOTER_ROWS = 32
+MAX_FOOTER_ROWS = 32
+_NUMBERS_ALONE = re.compile(r"\W*\d[\W\deE]*")
 _MIN_BLOCK_ROWS = 16  # An empty row nearer to an end sets no signal apart.
 _TOO_LONG = "cells past the last column were ignored"
 _TOO_SHORT = "rows with too few cells count as missing samples"
@@ -80,6 +81,7 @@ def read_rows(rows: Iterable[Row | Floats], layout: Layout, parsers: Parsers, pa
     odd: dict[tuple[str, int | None], _Appended] = defaultdict(partial(_Appended, "q"))  # lines
     count, end, line, last_line, piece = 0, 0, layout.start, 0, on_disk.PIECE_SAMPLES
     other: tuple[int, int] | None = None  # the count of rows and the line at the first other headings
+    unread = 0, "", 0  # the first line, its text and the count of rows of numbers since the last sample
     for row in rows:
         if not isinstance(row, list):
             table.flush(row)
@@ -105,6 +107,8 @@ def read_rows(rows: Iterable[Row | Floats], layout: Layout, parsers: Parsers, pa
                     other = other or (count, line)
                 odd[what, None].append(line)
                 continue
+            if not is_sample and _NUMBERS_ALONE.fullmatch(text := " ".join(row)):
+                unread = (line, text, 1) if unread[0] <= last_line else (*unread[:2], unread[2] + 1)
             values = [math.nan] * len(parsers)
             for at, (place, parse) in enumerate(parsers.items()):
                 try:
@@ -128,9 +132,14 @@ def read_rows(rows: Iterable[Row | Floats], layout: Layout, parsers: Parsers, pa
             end, last_line = count, line
         if len(flat) > piece:
             table.flush()
-    # What follows the last sample is a footer.
+    # What follows the last sample is a footer, unless it is a table in its own right.
+    if unread[0] > last_line and unread[2] > MAX_FOOTER_ROWS:
+        raise InputError(
+            f"from line {unread[0]:,} on, its numbers are written in another way ({unread[1][:40]!r}); "
+            "give each column a heading, or save each part apart"
+        )
     oddities = []
-    if other and 0 < end - other[0] < min(_MAX_FOOTER_ROWS, other[0] / 4):
+    if other and 0 < end - other[0] < min(MAX_FOOTER_ROWS, other[0] / 4):
         end, last_line = other[0], other[1] - 1
         oddities.append(Oddity(_FOOTER, other[1]))
     matrix = first_rows(table.whole(), end)
@@ -183,6 +192,8 @@ def _text_row(row: Row, layout: Layout) -> str | None:
         return _SAME_HEADINGS
     if text.startswith(COMMENT_MARKS):
         return _COMMENT
+    if is_summary(row[0]) and max(layout.kinds):
+        return _WORDS
     if max(layout.kinds) == 0:
         worded = re.match(r"[\[<*=]*[^\W\d]", text)
         return _OTHER_HEADINGS if worded and (headings.names or layout.titles) else None
