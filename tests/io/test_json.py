@@ -21,6 +21,7 @@ X, Y, Z = XYZ = np.random.default_rng(0).normal(size=(3, 600)).round(3)
 T = np.arange(600) / 2000
 AXES = dict(zip("xyz", XYZ.tolist(), strict=True))
 ROWS = np.c_[T, XYZ.T].tolist()
+STAMPS = [f"2024-03-25T10:00:0{t:.4f}Z" for t in T]
 RECORDS = [dict(zip("txyz", row, strict=True)) for row in ROWS]
 
 
@@ -73,6 +74,13 @@ DOCUMENTS = {
         {"interval_ms": 0.5, "sensors": [{"name": k} for k in "xyz"], "values": XYZ.T.tolist()}
     ),
     "by index": json.dumps({key: dict(enumerate(one[key] for one in RECORDS)) for key in "txyz"}),
+    "by time": json.dumps({key: dict(zip(STAMPS, AXES[key], strict=True)) for key in "xyz"}),
+    "records by time": json.dumps(
+        {stamp: {key: one[key] for key in "xyz"} for stamp, one in zip(STAMPS, RECORDS, strict=True)}
+    ),
+    "tagged records": json_lines(one | {"tags": ["pump", "north"]} for one in RECORDS),
+    "packets with a longer array": json_lines(packets(20, fs=2000, extra=[0.5, -1] * 16)),
+    "packets with a shorter array": json_lines(packets(20, fs=2000, extra=[0.5, -1] * 5)),
     "long": json_lines({"t": one["t"], "axis": key, "value": one[key]} for one in RECORDS for key in "xyz"),
     "channels": json.dumps({"channels": [{"name": k, "fs": 2000, "data": v} for k, v in AXES.items()]}),
     "packets": json_lines(packets(20, fs=2000)),
@@ -116,8 +124,9 @@ def test_json_as_sensors_write_it(tmp_path, name, suffix):
         (json_lines(packets(300, 60_000, fs=2000)), r"several channels match.*record\[1\]"),
         (json.dumps({"channels": 3, "x": XYZ.T.ravel().tolist()}), "one array for 3 channels"),
         ('{"a": 1}', "no time signal"),
+        ("[[], []]", "no time signal"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_json_that_is_not_one_signal(tmp_path, text, cause):
     (tmp_path / "a.json").write_text(text)
@@ -208,7 +217,7 @@ def test_zero_bytes_among_the_numbers_are_refused(tmp_path):
         read(tmp_path / "a.json")
 
 
-@pytest.mark.parametrize("written", ["null", "NaN"])
+@pytest.mark.parametrize("written", ["null", "NaN", '"n/a"', '""', '"ERR"'])
 def test_a_missing_number_keeps_its_place(tmp_path, written):
     cells = [f"{value:e}" for value in X]
     cells[400] = written
@@ -291,7 +300,27 @@ def test_packets_may_begin_with_one_of_many_remarks(tmp_path):
 
 def test_the_count_of_packets_samples_is_never_the_signal(tmp_path):
     records = [{"ts": one["ts"], "fs": 2000, "x": one["x"]} for one in packets(20)]
-    records[3]["x"][5] = "ERR"
+    records[3]["x"][5] = "broken"
     (tmp_path / "a.jsonl").write_text(json_lines(records))
     with pytest.raises(InputError, match="x is a column without numbers"):
         read(tmp_path / "a.jsonl")
+
+
+def test_a_field_that_never_has_a_value_is_no_signal(tmp_path):
+    (tmp_path / "a.jsonl").write_text(json_lines({"t": t, "alarm": "none", "x": x} for t, x, _, _ in ROWS))
+    assert read(tmp_path / "a.jsonl").samples.tolist() == X.tolist()
+
+
+def test_a_shorter_array_in_each_packet_does_not_borrow_the_rate(tmp_path):
+    records = [one | {"vel": one["x"][::2]} for one in packets(20, fs=2000)]
+    (path := tmp_path / "a.jsonl").write_text(json_lines(records))
+    with pytest.raises(InputError, match="not at 2000 Hz"):
+        read(path, channel="vel")
+    assert read(path, channel="vel", rate=1000).samples.tolist() == X[::2].tolist()
+    path.write_text(json_lines(one | {"vel_fs": 1000} for one in records))
+    assert [read(path, channel=name).rate for name in ("x", "vel")] == [2000, 1000]
+
+
+def test_snapshots_named_by_their_times_keep_those_names(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({stamp[:-1]: X.tolist() for stamp in STAMPS[:9]}))
+    assert [one.channel for one in read_channels(tmp_path / "a.json")] == [one[:-1] for one in STAMPS[:9]]

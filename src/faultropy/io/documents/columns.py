@@ -13,6 +13,7 @@ from faultropy.io.channels import Channel
 from faultropy.io.documents.lists import ARRAYS, Array, Block, BlockList, as_blocks, kinds_in
 from faultropy.io.limits import require_bytes, require_channels
 from faultropy.io.on_disk import Spool
+from faultropy.io.tables.cells import MISSING, Kind, kind_of
 from faultropy.io.variables import join, text_column
 
 MAX_AXES = 7  # A record's longer array is a run of samples.
@@ -46,7 +47,7 @@ class Columns:
     def _channels(self, items: BlockList, table: Callable[[Block], _Table]) -> dict[Any, Channel]:
         """Return columns as numbers, which may be written as text, or else as time stamps or words."""
         slots: dict[Any, Hashable] = {}  # in the spool. A column of text has none.
-        sizes: list[int] = []
+        sizes, worded = list[int](), set[Any]()
         for block in items.blocks():
             columns = table(block)
             added = [key for key in columns if key not in slots]
@@ -57,7 +58,11 @@ class Columns:
                 for size in sizes:
                     self._spool.add(slots[key], np.full(size, np.nan))
             for key in filter(slots.get, slots):
-                if (numbers := _numbers(columns.get(key, np.full(len(block), np.nan)))) is None:
+                cells = columns.get(key, np.full(len(block), np.nan))
+                if (numbers := _numbers(cells)) is None:
+                    worded.add(key)
+                    numbers = _numbers([None if str(one).lower() in MISSING else one for one in cells])
+                if numbers is None:
                     slots[key] = None
                 else:
                     self._spool.add(slots[key], numbers)
@@ -70,7 +75,7 @@ class Columns:
 
         return {
             key: Channel(str(key), self._spool.column(slot))
-            if slot
+            if slot and not (key in worded and np.isnan(self._spool.column(slot)).all())
             else text_column(str(key), partial(texts, key))
             for key, slot in slots.items()
         }
@@ -98,8 +103,15 @@ def runs_in(records: BlockList) -> Collection[str]:
         key: None
         for block in records.lists()
         for key, cells in _fields(block).items()
-        if list in kinds_in(cells)
+        if list in kinds_in(cells) and not all(map(_is_tags, cells))
     }
+
+
+def _is_tags(cell: Any) -> bool:
+    """Tell whether a cell is at most a short list of words."""
+    return not isinstance(cell, ARRAYS) or (
+        len(cell) <= MAX_AXES and all(isinstance(one, str) and kind_of(one) is Kind.TEXT for one in cell)
+    )
 
 
 def _fields(records: Any, runs: Collection[str] = (), scope: str = "") -> dict[str, list[Any]]:

@@ -103,7 +103,8 @@ def join_packets(
                     run.extend(part)
     if not (joined := {key: run for key, run in joined.items() if run}):
         return None
-    lengths = spool.column(max(joined, key=lambda key: len(joined[key])))
+    by_length = {len(joined[key]): key for key in sorted(joined, key=lambda key: -len(joined[key]))}
+    lengths = spool.column(by_length[max(by_length)])
     shortest, longest = lengths.min(), lengths.max()
     inner = any(names_an_axis(last_part(key)) for key in joined)
     inner |= any(names_an_axis(key) for run in joined.values() if isinstance(run[0], dict) for key in run[0])
@@ -115,14 +116,35 @@ def join_packets(
         return fields | joined
     for key, cells in stamps.items() if (rate := rate_in(fields)) else ():
         channel = Columns().of_cells(key, cells)
-        if rate and not channel.role and (numbers := _sample_numbers(channel, lengths, rate)) is not None:
-            return fields | joined | ({} if inner else {"sample number": numbers})
+        for own in map(spool.column, by_length.values()) if not channel.role else ():
+            if rate and (numbers := _sample_numbers(channel, own, rate)) is not None:
+                if inner:
+                    return fields | joined
+                stated = [rate_in({name: value}) or rate for name, value in fields.items()]
+                return (
+                    fields
+                    | joined
+                    | _off_the_clock(joined, numbers, rate, stated)
+                    | {"sample number": numbers}
+                )
     if longest < MIN_SNAPSHOT:
         raise InputError(
             f"its records hold {longest} samples each, and no time stamps at a stated rate show "
             f"that they follow on; give --rate or, {WAY_OUT}"
         )
     return None
+
+
+def _off_the_clock(
+    joined: dict[str, BlockList], numbers: Floats, rate: float, stated: list[float]
+) -> dict[str, Channel]:
+    """Set aside the runs that the samples' `numbers` do not count, unless another `stated` rate is theirs."""
+    others = [one for one in stated if one != rate and numbers[-1] < len(numbers)]  # if no packet is lost
+    return {
+        key: Channel(key).exclude(f"not at {rate:g} Hz, by the packets' stamps; give its --rate")
+        for key, run in joined.items()
+        if len(run) != len(numbers) and not np.isclose(rate * len(run) / len(numbers), others, 0.01).any()
+    }
 
 
 def _run(cell: Any) -> Array:
@@ -145,7 +167,7 @@ def _sample_numbers(stamps: Channel, lengths: Integers, rate: float) -> Floats |
     """Return each sample's number, with gaps for lost packets, if the stamps fit the packets' lengths."""
     times, places = floats(stamps.samples), row_numbers(lengths, len(lengths) - 1)
     steps, usual = np.diff(unwrap_midnight(times) if stamps.unit else times), np.ceil(np.median(lengths))
-    for unit in USUAL_UNITS if np.isfinite(steps).all() else ():
+    for unit in USUAL_UNITS if usual and np.isfinite(steps).all() else ():
         # A packet may be stamped at its first sample or at its last.
         surpluses = (steps * (unit * rate) - lengths[places + shift] for shift in (0, 1))
         surplus = min(surpluses, key=lambda samples: abs(samples).mean()) / usual

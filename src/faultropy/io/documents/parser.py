@@ -22,6 +22,7 @@ from faultropy.io.stored_bytes import TemporaryFile, count_lines, release
 _STRING = rb'"(?:[^"\\\n]++|\\.)*+"'
 _NAME = re.compile(rb"(%s)\s*:\s*" % _STRING)
 _SCALAR = re.compile(rb'%s|[^\s,\]}"]*' % _STRING)
+_TIME = re.compile(r"-?\d[-+.:\deTZ ]*")
 _SPACE = re.compile(rb"\s*")
 _APART = re.compile(rb"[\s,\0\x1e]*")  # what may lie between a text's values
 _APART_TEXT = re.compile(_APART.pattern.decode())
@@ -47,8 +48,13 @@ class NotJson(InputError):
 
 
 def is_indexed(fields: dict[str, Any]) -> bool:
-    """Tell whether an object's names are the numbers of rows."""
-    return len(fields) >= _MIN_INDEX and all(map(str.isdigit, fields))
+    """Tell whether an object's names are the numbers of rows, or the times of single samples."""
+    if len(fields) < _MIN_INDEX:
+        return False
+    cells = first.values() if isinstance(first := next(iter(fields.values())), dict) else [first]
+    return all(map(str.isdigit, fields)) or (
+        not kinds_in(cells) & {list, dict} and all(map(_TIME.fullmatch, fields))
+    )
 
 
 def parse(text: memoryview) -> tuple[BlockList, tuple[str, ...]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,8 @@ class _Walk:
             self._visit_indexed(name, *value)
         elif isinstance(value, np.ndarray | OnDisk):
             self.variables.add_channel(Channel(name, value), column=False)
+        elif isinstance(value, Channel):
+            self.variables.add_channel(replace(value, name=name), column=False)
         elif dict in (kinds := kinds_in(value)):
             self._visit_records(name, as_blocks(value))
         elif kinds == {list}:
@@ -88,13 +91,13 @@ class _Walk:
         if (index := self.columns.of_cells(name, keys)).role:
             raise InputError(f"{name or 'its object'} has both numbered rows and named fields; part them")
         if np.any(np.diff(numbers := floats(index.samples)) != 1):
-            self.visit(join(name, "time" if numbers[0] > 1e9 else "index"), numbers)
+            self.visit(join(name, "time" if index.unit or numbers[0] > 1e9 else "index"), index)
             name = join(name, "value")
         self.visit(name, values)
 
     def _visit_rows(self, name: str, rows: BlockList, headings: Array) -> None:
         """Visit a matrix, whose longer side is time."""
-        if len(rows) > 1 and kinds_in(rows[0]) <= {str} and not isinstance(rows[1][-1], str):
+        if len(rows) > 1 and kinds_in(rows[0]) <= {str} and rows[1] and not isinstance(rows[1][-1], str):
             headings = rows.pop(0)
         widths = set[int]()
         for block in rows.blocks():
