@@ -106,11 +106,8 @@ class Table:
     def _split(self, cells: list[list[str]]) -> dict[Channel, Roles]:
         """Return the columns of each sensor, if it is a long table. That takes reading all of it."""
         clocked = Kind.CLOCK in self.layout.kinds.values()  # Then a date that changes is only midnight.
-        texts = [
-            place not in self._parsers and not (clocked and kind_of(column[0]) is Kind.DATE)
-            for place, column in enumerate(cells)
-        ]
-        keys = find_keys(self._columns, cells, texts)
+        heads = [[] if clocked and kind_of(column[0]) is Kind.DATE else column for column in cells]
+        keys = find_keys(self._columns, heads, [place not in self._parsers for place in range(len(cells))])
         worded = [one for one in self._columns if one.role and (one in keys or gives_units(one.name))]
         if not keys and not worded:
             return {}

@@ -24,7 +24,13 @@ _SPLIT_NUMBER = re.compile(r"([:=;| ]\d{1,3}(?=\t\d+(?![\d.]))|\d(?=\t\d+ ?k?hz)
 
 def with_commas(titles: Mapping[int, str]) -> dict[int, str]:
     """Undo what splitting at commas makes of "Rate: 25,600" or "Rate,25,6 kHz"."""
-    return {line: _SPLIT_NUMBER.sub(r"\g<1>,", text) for line, text in titles.items()}
+    return {line: _SPLIT_NUMBER.sub(r"\g<1>,", _in_doubt(text)) for line, text in titles.items()}
+
+
+def _in_doubt(text: str) -> str:
+    """Turn "Rate (kHz),25,6", which may be one value or one a column, into two statements that disagree."""
+    match = re.fullmatch(r"([^\d\t]+)\t(\d+)\t(\d*[1-9])", text)
+    return match.expand(r"\1\t\2\t\t\1\t\3") if match and _HAS_DECIMALS.search(match[1]) else text
 
 
 def counts_in(titles: Mapping[int, str]) -> list[int]:
