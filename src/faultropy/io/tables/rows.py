@@ -125,6 +125,11 @@ def read_rows(rows: Iterable[Row | Floats], layout: Layout, parsers: Parsers, pa
             and not is_blank(row[named:])
             and Kind.NUMBER in map(kind_of, row[width:])
         ):
+            if "-0" in row:  # No whole number is written so.
+                raise InputError(
+                    f"line {line:,} has more cells than columns, as its decimal commas part them; "
+                    "save it with semicolons between the columns"
+                )
             odd[_TOO_LONG, None].append(line)
         flat.extend(values)
         count += 1

@@ -29,7 +29,7 @@ def with_commas(titles: Mapping[int, str]) -> dict[int, str]:
 
 def _in_doubt(text: str) -> str:
     """Turn "Rate (kHz),25,6", which may be one value or one a column, into two statements that disagree."""
-    match = re.fullmatch(r"([^\d\t]+)\t(\d+)\t(\d*[1-9])", text)
+    match = re.fullmatch(r"([^\d\t]+)\t([1-9]\d*)\t(\d*[1-9])", text)
     return match.expand(r"\1\t\2\t\t\1\t\3") if match and _HAS_DECIMALS.search(match[1]) else text
 
 
