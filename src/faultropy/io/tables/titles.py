@@ -29,8 +29,10 @@ def with_commas(titles: Mapping[int, str]) -> dict[int, str]:
 
 def _in_doubt(text: str) -> str:
     """Turn "Rate (kHz),25,6", which may be one value or one a column, into two statements that disagree."""
-    match = re.fullmatch(r"([^\d\t]+)\t([1-9]\d*)\t(\d*[1-9])", text)
-    return match.expand(r"\1\t\2\t\t\1\t\3") if match and _HAS_DECIMALS.search(match[1]) else text
+    match = re.fullmatch(r"([^\d\t]+)\t(\d+)\t(\d*[1-9])", text)
+    if not (match and _HAS_DECIMALS.search(match[1])):
+        return text
+    return match.expand(r"\1\t\2\t\t\1\t\3" if int(match[2]) else r"\1\t0.\3")  # No column's value is 0.
 
 
 def counts_in(titles: Mapping[int, str]) -> list[int]:
