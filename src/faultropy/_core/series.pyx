@@ -252,6 +252,15 @@ cdef struct MeanJob:
     double unit
 
 
+cdef inline void means_at(
+    const uint64_t* sums, Py_ssize_t step, Py_ssize_t width, Py_ssize_t start, Py_ssize_t stop,
+    double factor, double size, double* means,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(start, stop):
+        means[i] = <int64_t>(sums[i * step + width] - sums[i * step]) * factor * size
+
+
 cdef void average_chunk(void* arg, Py_ssize_t start, Py_ssize_t stop, int slot) noexcept nogil:
     cdef MeanJob* job = <MeanJob*>arg
     cdef const uint64_t* sums = job.sums
@@ -260,12 +269,17 @@ cdef void average_chunk(void* arg, Py_ssize_t start, Py_ssize_t stop, int slot) 
     cdef Py_ssize_t left = job.width - width
     # Two factors, as their product could underflow. The second is halved so that it cannot overflow.
     cdef double factor = 2 * 2.0 ** -51 / job.width, size = 0.5 / job.unit
+    # With a small constant step, whole vectors are loaded and shuffled. These scales hold most of the means.
     if step == 1:
-        for i in range(start, stop):
-            means[i] = <int64_t>(sums[i + width] - sums[i]) * factor * size
+        means_at(sums, 1, width, start, stop, factor, size, means)
+    elif step == width == 2:
+        means_at(sums, 2, 2, start, stop, factor, size, means)
+    elif step == width == 3:
+        means_at(sums, 3, 3, start, stop, factor, size, means)
+    elif step == width == 4:
+        means_at(sums, 4, 4, start, stop, factor, size, means)
     else:
-        for i in range(start, stop):
-            means[i] = <int64_t>(sums[i * step + width] - sums[i * step]) * factor * size
+        means_at(sums, step, width, start, stop, factor, size, means)
     while left > 0:
         sums += width
         width = min(left, <Py_ssize_t>MAX_BLOCK)
