@@ -269,7 +269,7 @@ cdef void average_chunk(void* arg, Py_ssize_t start, Py_ssize_t stop, int slot) 
     cdef Py_ssize_t left = job.width - width
     # Two factors, as their product could underflow. The second is halved so that it cannot overflow.
     cdef double factor = 2 * 2.0 ** -51 / job.width, size = 0.5 / job.unit
-    # With a small constant step, whole vectors are loaded and shuffled. These scales hold most of the means.
+    # With a small constant step, whole vectors are loaded and shuffled. These scales have the most means.
     if step == 1:
         means_at(sums, 1, width, start, stop, factor, size, means)
     elif step == width == 2:

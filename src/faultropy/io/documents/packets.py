@@ -86,12 +86,11 @@ def join_packets(
     fields, axes = {key: value for key, value in first.items() if key not in runs}, _axes(first, runs)
     settings = [key for key in fields if _SETTING.fullmatch(last_part(key))]
     stamps = {key: BlockList(packets.file) for key in fields if names_an_axis(last_part(key))}
-    joined, spool, changed = {key: BlockList(packets.file) for key in runs}, Spool(), list[str]()
+    joined, spool, changed = {key: BlockList(packets.file) for key in runs}, Spool(), ""
     for block in packets.lists():
         for key in settings:
-            changed += [key] * (
-                not changed and any(one.get(key, fields[key]) != fields[key] for one in block)
-            )
+            if not changed and any(one.get(key, fields[key]) != fields[key] for one in block):
+                changed = key
         block = list(filter(has_samples, block))
         for key, cells in stamps.items():
             cells.extend([packet.get(key) for packet in block])
@@ -104,29 +103,24 @@ def join_packets(
     if not (joined := {key: run for key, run in joined.items() if run}):
         return None
     by_length = {len(joined[key]): key for key in sorted(joined, key=lambda key: -len(joined[key]))}
-    lengths = spool.column(by_length[max(by_length)])
+    counts = [spool.column(key) for key in by_length.values()]  # of each packet's samples, the most first
+    lengths = counts[0]
     shortest, longest = lengths.min(), lengths.max()
     inner = any(names_an_axis(last_part(key)) for key in joined)
     inner |= any(names_an_axis(key) for run in joined.values() if isinstance(run[0], dict) for key in run[0])
     if changed and longest < MIN_SNAPSHOT:
-        raise InputError(f"{changed[0]!r} changes from one record to another; save each setting apart")
+        raise InputError(f"{changed!r} changes from one record to another; save each setting apart")
     if changed:
         return None
     if request.ignores_time or len(lengths) == 1 or (inner and shortest < MIN_SNAPSHOT):
         return fields | joined
-    for key, cells in stamps.items() if (rate := rate_in(fields)) else ():
-        channel = Columns().of_cells(key, cells)
-        for own in map(spool.column, by_length.values()) if not channel.role else ():
-            if rate and (numbers := _sample_numbers(channel, own, rate)) is not None:
-                if inner:
-                    return fields | joined
-                stated = [rate_in({name: value}) or rate for name, value in fields.items()]
-                return (
-                    fields
-                    | joined
-                    | _off_the_clock(joined, numbers, rate, stated)
-                    | {"sample number": numbers}
-                )
+    rate = rate_in(fields)
+    if rate and (numbers := _first_fit(stamps, counts, rate)) is not None:
+        if inner:
+            return fields | joined
+        stated = [rate_in({name: value}) or rate for name, value in fields.items()]
+        counter = {"sample number": Channel("", numbers)}
+        return fields | joined | _off_the_clock(joined, numbers, rate, stated) | counter
     if longest < MIN_SNAPSHOT:
         raise InputError(
             f"its records hold {longest} samples each, and no time stamps at a stated rate show "
@@ -161,6 +155,17 @@ def _axes(packet: dict[str, Any], runs: Collection[str]) -> list[str]:
 def _missing(key: str, packet: dict[str, Any], axes: list[str]) -> list[None]:
     """Return the places of an axis that a packet lacks. Closing them up would move every later sample."""
     return [None] * max(len(_run(packet.get(axis))) for axis in axes) if key in axes else []
+
+
+def _first_fit(stamps: dict[str, BlockList], counts: list[Integers], rate: float) -> Floats | None:
+    """Return the samples' numbers by the first stamps that fit one of the `counts`."""
+    for key, cells in stamps.items():
+        if (channel := Columns().of_cells(key, cells)).role:
+            continue
+        for lengths in counts:
+            if (numbers := _sample_numbers(channel, lengths, rate)) is not None:
+                return numbers
+    return None
 
 
 def _sample_numbers(stamps: Channel, lengths: Integers, rate: float) -> Floats | None:

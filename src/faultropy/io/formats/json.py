@@ -17,7 +17,7 @@ from faultropy.io.documents.packets import MIN_SNAPSHOT, by_sensor, join_packets
 from faultropy.io.documents.parser import Indexed, NotJson, is_indexed, parse
 from faultropy.io.formats import text
 from faultropy.io.limits import require_channels
-from faultropy.io.on_disk import OnDisk, floats
+from faultropy.io.on_disk import floats
 from faultropy.io.quantities import interpret, last_part
 from faultropy.io.variables import Variables, join
 
@@ -57,8 +57,6 @@ class _Walk:
             self._visit_fields(name, value)
         elif isinstance(value, Indexed):
             self._visit_indexed(name, *value)
-        elif isinstance(value, np.ndarray | OnDisk):
-            self.variables.add_channel(Channel(name, value), column=False)
         elif isinstance(value, Channel):
             self.variables.add_channel(replace(value, name=name), column=False)
         elif dict in (kinds := kinds_in(value)):

@@ -81,7 +81,7 @@ def read_rows(rows: Iterable[Row | Floats], layout: Layout, parsers: Parsers, pa
     odd: dict[tuple[str, int | None], _Appended] = defaultdict(partial(_Appended, "q"))  # lines
     count, end, line, last_line, piece = 0, 0, layout.start, 0, on_disk.PIECE_SAMPLES
     other: tuple[int, int] | None = None  # the count of rows and the line at the first other headings
-    unread = 0, "", 0  # the first line, its text and the count of rows of numbers since the last sample
+    unread, unread_line, unread_text = 0, 0, ""  # rows of numbers since the last sample, and their first
     for row in rows:
         if not isinstance(row, list):
             table.flush(row)
@@ -108,7 +108,9 @@ def read_rows(rows: Iterable[Row | Floats], layout: Layout, parsers: Parsers, pa
                 odd[what, None].append(line)
                 continue
             if not is_sample and _NUMBERS_ALONE.fullmatch(text := " ".join(row)):
-                unread = (line, text, 1) if unread[0] <= last_line else (*unread[:2], unread[2] + 1)
+                if unread_line <= last_line:
+                    unread, unread_line, unread_text = 0, line, text
+                unread += 1
             values = [math.nan] * len(parsers)
             for at, (place, parse) in enumerate(parsers.items()):
                 try:
@@ -138,9 +140,9 @@ def read_rows(rows: Iterable[Row | Floats], layout: Layout, parsers: Parsers, pa
         if len(flat) > piece:
             table.flush()
     # What follows the last sample is a footer, unless it is a table in its own right.
-    if unread[0] > last_line and unread[2] > MAX_FOOTER_ROWS:
+    if unread_line > last_line and unread > MAX_FOOTER_ROWS:
         raise InputError(
-            f"from line {unread[0]:,} on, its numbers are written in another way ({unread[1][:40]!r}); "
+            f"from line {unread_line:,} on, its numbers are written in another way ({unread_text[:40]!r}); "
             "give each column a heading, or save each part apart"
         )
     oddities = []
@@ -197,11 +199,11 @@ def _text_row(row: Row, layout: Layout) -> str | None:
         return _SAME_HEADINGS
     if text.startswith(COMMENT_MARKS):
         return _COMMENT
-    if is_summary(row[0]) and max(layout.kinds):
-        return _WORDS
     if max(layout.kinds) == 0:
         worded = re.match(r"[\[<*=]*[^\W\d]", text)
         return _OTHER_HEADINGS if worded and (headings.names or layout.titles) else None
+    if is_summary(row[0]):
+        return _WORDS
     if any(kind_of(cell(row, place)) is kind for place, kind in layout.kinds.items()):
         titled = row[0][:1].isalpha() and any(one.startswith(row[0]) for one in layout.titles.values())
         return _WORDS if titled else None
